@@ -1,0 +1,60 @@
+"""What a model knows about each column that it takes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass
+class Input:
+    name: str | None = None
+    kind: str = "unknown"
+    levels: list[Any] | None = None
+    fill: Any = None
+    used: bool = True
+    as_category: bool = False  # the model wants a pandas category, with `levels` in their order
+    missing: Any = np.nan  # how it spells a missing word
+
+    def learn_levels(self, levels: Any) -> None:
+        levels = [plain(level) for level in levels]
+        self.kind, self.levels = "category", [level for level in levels if not pd.isna(level)]
+        if None in levels:
+            self.missing = None
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, "kind": self.kind, "levels": self.levels, "fill": self.fill, "used": self.used}
+
+
+def plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def is_a(thing: Any, *class_names: str) -> bool:
+    """`isinstance` by name, for libraries that may not be installed."""
+    return any(base.__name__ in class_names for base in type(thing).__mro__)
+
+
+def library_of(thing: Any) -> str:
+    return type(thing).__module__.partition(".")[0]
+
+
+def declared_inputs(step: Any) -> list[Input] | None:
+    """The inputs of a fitted scikit-learn object, if it recorded their names or number."""
+    if is_a(step, "DictVectorizer"):
+        return [Input(name) for name in dict.fromkeys(name.split(step.separator)[0] for name in step.feature_names_)]
+    if is_a(step, "CountVectorizer", "HashingVectorizer"):
+        return [Input(kind="text", missing="")]
+    for attribute in ("feature_names_in_", "_feature_names_in", "_df_columns"):
+        if getattr(step, attribute, None) is not None:
+            return [Input(str(name)) for name in getattr(step, attribute)]
+    for attribute in ("n_features_in_", "n_features_", "_n_features"):
+        if getattr(step, attribute, None):
+            return [Input() for _ in range(getattr(step, attribute))]
+    for attribute in ("coef_", "scale_", "statistics_", "support_vectors_", "_fit_X"):  # before scikit-learn 0.23
+        if getattr(step, attribute, None) is not None:
+            return [Input() for _ in range(getattr(step, attribute).shape[-1])]
+    return None
