@@ -12,6 +12,7 @@ import pandas as pd
 
 from models.binding import Binding, input_columns
 from models.description import Scale
+from models.donors import with_values
 from models.errors import Inapplicable, Refusal
 from models.examination import Probe, described, examine, reproduces
 from models.process import Host, HostDied
@@ -64,6 +65,20 @@ class HostedModel:
         if not np.isfinite(values).all():
             raise Refusal("The model's answer for some rows is not a number. Check the table for missing values.")
         return values
+
+    def sweep(self, rows: pd.DataFrame, feature: int, grid: pd.Series, scale: Scale = "response") -> np.ndarray:
+        curves = np.empty((len(rows), len(grid), len(self.about.outputs_on(scale))))
+        if curves.size == 0:
+            return curves
+        step = max(CELLS_PER_CALL // (len(grid) * rows.shape[1]), 1)
+        for start in range(0, len(rows), step):
+            part = rows.iloc[start : start + step]
+            picks = np.tile(np.arange(len(part), dtype=np.int32)[:, None, None], (1, len(grid), rows.shape[1]))
+            picks[:, :, feature] = len(part) + np.arange(len(grid))
+            donors = pd.concat([part, with_values(part, feature, grid)], ignore_index=True)
+            values = self.predict(donors, picks.reshape(-1, rows.shape[1]), scale)
+            curves[start : start + step] = values.reshape(len(part), len(grid), -1)
+        return curves
 
     def own(self, donors: pd.DataFrame, picks: np.ndarray | None, scale: str, encode_once: bool = False) -> np.ndarray:
         """The answer of the model itself, in its host."""

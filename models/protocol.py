@@ -25,6 +25,9 @@ class Model(Protocol):
     def predict(self, donors: pd.DataFrame, picks: np.ndarray | None = None, scale: Scale = "response") -> np.ndarray:
         """The model's answers, as (rows, outputs)."""
 
+    def sweep(self, rows: pd.DataFrame, feature: int, grid: pd.Series, scale: Scale = "response") -> np.ndarray:
+        """Each row's answers with one feature set to each value of `grid`, as (rows, points, outputs)."""
+
     def decide(
         self,
         donors: pd.DataFrame,
