@@ -26,6 +26,8 @@ class Description(Struct, frozen=True, kw_only=True):
 
     estimator: str
     steps: tuple[str, ...] = ()  # what the rows pass through before the estimator
+    parts: tuple[str, ...] = ()  # the objects of a bundle, by name; empty for a lone model
+    chain: tuple[str, ...] = ()  # those of them that are used, in order
     inputs: tuple[Input, ...] | None = None  # None when the model does not even say how many
     classes: tuple[Value, ...] = ()
     libraries: dict[str, str] = {}

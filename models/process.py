@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from models.errors import Refusal
 from models.host import wire
+from models.opening import Opening, Policy
 
 HOST_SCRIPT = Path(__file__).parent / "host" / "__main__.py"
 SECONDS_PER_CALL = 120
@@ -59,6 +60,10 @@ class HostProcess:
         self.process.wait()
 
 
-def start(files: Sequence[Path], say: Callable[[str], None]) -> tuple[Host, Any]:
+def prepare(policy: Policy) -> None:
+    pass
+
+
+def start(files: Sequence[Path], opening: Opening, policy: Policy, say: Callable[[str], None]) -> tuple[Host, Any]:
     host = HostProcess()
     return host, host.call({"question": "loading.load", "arguments": {"files": [str(file) for file in files]}})
