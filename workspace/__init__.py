@@ -1,0 +1,1 @@
+"""Projects on disk, reading tables, the result cache and running jobs."""
