@@ -1,0 +1,172 @@
+"""Bring a table and a loaded model together."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from explainers.dataset import Dataset
+from explainers.table_report import Concern, Match, TableReport
+from models.binding import Binding, input_columns
+from models.description import Input
+from models.errors import Refusal
+from models.examination import described
+from models.hosted import HostedModel
+from models.process import Host
+from workspace.tables import columns, files, labels, matching, review, targets
+from workspace.tables.cells import Cells
+from workspace.tables.features import Features, typed_features
+from workspace.tables.matching import Feed
+from workspace.tables.reading import Reading
+from workspace.tables.rejections import Failure, Rejection, rejections, sample_of
+from workspace.tables.spelling import counted, listed, quoted
+
+
+def open_table(
+    path: Path, reading: Reading, host: Host, loaded: Any, pause: Callable[[], None] = lambda: None
+) -> tuple[HostedModel, Dataset]:
+    inputs = described(loaded).inputs
+    cells = files.read(path, reading, inputs or ())
+    try:
+        return _opened(cells, inputs, host, loaded, pause)
+    except Refusal as refusal:
+        refusal.details |= {"columns": list(cells.columns), "sheets": list(cells.sheets), "header": cells.header}
+        raise
+    finally:
+        cells.columns.clear()
+        pa.default_memory_pool().release_unused()
+
+
+def _opened(
+    cells: Cells, inputs: Sequence[Input] | None, host: Host, loaded: Any, pause: Callable[[], None]
+) -> tuple[HostedModel, Dataset]:
+    target, id_column = labels.chosen_targets(cells), labels.chosen_id(cells)
+    named = matching.is_named(inputs, cells)
+    feeds = _feeds(cells, inputs, named, {*(target or ()), *filter(None, [id_column])}, target is None)
+    read = {feed.column for feed in feeds if feed.input.used}
+    if cells.reading.id_column is None:
+        id_column = labels.proposed_id(cells, (name for name in cells.columns if name not in {*read, *(target or ())}))
+    for feed in feeds:
+        label = feed.column == id_column or feed.column in (target or ())
+        if feed.column and not feed.input.used and (label or (target is None and labels.is_outcome(feed.column))):
+            feed.match = Match(feed.name, None, "unused")
+
+    features, rejected = _accepted(cells, feeds, lambda binding: _failure(host, loaded, binding, pause))
+    rows = len(cells)
+    warnings = [_leave_out(cells, features, rejected)] if rejected else []
+    frame = features.frame
+    model = HostedModel(host, loaded, features.binding, sample_of(frame), pause)
+    answers = review.answers_for(model, frame)
+
+    spare = [name for name in cells.columns if name not in features.consumed and name not in frame]
+    if target is None:
+        outcomes = targets.proposed(cells, (name for name in spare if name != id_column), model.about, answers)
+    else:
+        outcomes = targets.outcomes(cells, target, model.about, answers)
+    spare += [name for name in (*outcomes.columns, id_column) if name and name not in frame and name not in spare]
+    extras = pd.DataFrame({name: columns.extra(cells, name) for name in spare}, index=frame.index, copy=False)
+    data = Dataset(frame, extras, outcomes.values, outcomes.columns, id_column, outcomes.class_names, features.fills)
+    data.report = TableReport(
+        format=cells.format,
+        sheets=cells.sheets,
+        sheet=cells.sheet,
+        header=cells.header,
+        columns=tuple(cells.columns),
+        named=named,
+        matches=tuple(feed.match for feed in feeds),
+        dummies=tuple(features.dummies),
+        classes=outcomes.classes,
+        examples=review.examples(answers, data),
+        left_out=rows - len(cells),
+        notes=tuple(dict.fromkeys(filter(None, [*cells.notes, outcomes.note]))),
+        warnings=(*review.concerns(model.about, answers, data), *_concerns(feeds, features, outcomes), *warnings),
+    )
+    return model, data
+
+
+def _feeds(
+    cells: Cells, inputs: Sequence[Input] | None, named: bool, chosen: set[str], seek_target: bool
+) -> list[Feed]:
+    if named and inputs:
+        return matching.by_name(cells, inputs)
+    likely = {name for name in cells.columns if labels.is_id(cells, name)}
+    never = {name for name in cells.columns if labels.is_index(name) or (seek_target and labels.is_outcome(name))}
+    # "y" is as often a coordinate as a target.
+    coordinate = {name for name in never if name.lower() == "y" and {"x", "X"} & cells.columns.keys()}
+    return matching.by_position(cells, inputs, chosen | (never - coordinate), likely | coordinate)
+
+
+def _failure(host: Host, loaded: Any, binding: Binding, pause: Callable[[], None]) -> Failure:
+    def failure(rows: pd.DataFrame) -> Refusal | None:
+        pause()
+        request = {"question": "mixing.predict", "handle": loaded["handle"], "arguments": {}}
+        try:
+            values = host.call(request | {"columns": input_columns(binding, rows)})
+        except Refusal as refusal:
+            if not host.alive:
+                raise
+            return refusal
+        finite = isinstance(values, np.ndarray) and np.isfinite(values).all()
+        return None if finite else Refusal("The model's answer is not a number.")
+
+    return failure
+
+
+def _accepted(
+    cells: Cells, feeds: Sequence[Feed], failure: Callable[[Binding], Failure]
+) -> tuple[Features, list[Rejection]]:
+    features = typed_features(cells, feeds)
+    has_dates = any(dtype.kind == "M" for dtype in features.frame.dtypes)
+    if has_dates and failure(features.binding)(features.frame.head(20)) is not None:
+        # A model's own code may parse the dates itself.
+        as_written = typed_features(cells, feeds, dates=False)
+        features = features if failure(as_written.binding)(as_written.frame.head(20)) else as_written
+    return features, rejections(features.frame, features.unseen, failure(features.binding))
+
+
+def _leave_out(cells: Cells, features: Features, rejected: list[Rejection]) -> Concern:
+    kept = np.ones(len(cells), bool)
+    for each in rejected:
+        kept[each.rows] = False
+    count = int((~kept).sum())
+    causes = "; ".join(f"{each.cause} in {cells.where(each.rows)}" for each in rejected[:5])
+    causes += f"; and {counted(len(rejected) - 5, 'further cause')}" if len(rejected) > 5 else ""
+    if not kept.any():
+        raise Refusal(f"The model cannot predict any row of this table: {causes}. {matching.PREPARE}", {"fix": "files"})
+    if not cells.reading.leave_out_rows:
+        raise Refusal(
+            f"The model cannot predict {count:,} of the {len(cells):,} rows: {causes}. "
+            "Mend those cells, or choose on the check screen to leave the rows out.",
+            {"fix": "leave_out_rows", "rows": count},
+        )
+    cells.keep(kept)
+    frame = features.frame = features.frame[kept].reset_index(drop=True)
+    for name, levels in list(features.unseen.items()):
+        present = set(frame[name].unique())
+        frame[name] = frame[name].cat.remove_categories([level for level in levels if level not in present])
+        features.unseen[name] = [level for level in levels if level in present]
+    return Concern("left out", f"Left out {counted(count, 'row')} that the model cannot predict: {causes}.")
+
+
+def _concerns(feeds: Sequence[Feed], features: Features, outcomes: targets.Outcomes) -> list[Concern]:
+    found = []
+    if len(feeds) > 1 and feeds[0].match.how == "position":
+        text = "The columns could not be matched by name, so they are taken in the table's order."
+        found.append(Concern("order", f"{text} Check that the model was trained on the same order."))
+    sources = {each.source for each in features.dummies}
+    for name, levels in features.unseen.items():
+        if levels:
+            rows = counted(int(features.frame[name].isin(levels).sum()), "row")
+            kind = "has no dummy for, and so treats alike" if name in sources else "did not see in training"
+            found.append(
+                Concern("unseen", f"{quoted(name)} has values that the model {kind}: {listed(levels)} ({rows}).")
+            )
+    if unmatched := [match for match in outcomes.classes if match.position is None]:
+        rows, values = counted(sum(match.rows for match in unmatched), "row"), [match.value for match in unmatched]
+        found.append(Concern("outcomes", f"No class matches the target's {listed(values)}. Scores leave out {rows}."))
+    if leaked := [name for name in outcomes.columns if name in features.consumed]:
+        found.append(Concern("leak", f"The target {listed(leaked)} is also an input of the model, which flatters it."))
+    return found
