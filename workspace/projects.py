@@ -51,8 +51,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
 
 class UnknownProject(Refusal):
-    def __init__(self) -> None:
-        super().__init__("There is no such project. It may have been deleted.")
+    def __init__(self, message: str = "There is no such project. It may have been deleted.") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,143 @@
+"""Shapley values on the user's columns: how far each moved a row's prediction from the background's mean."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from msgspec import Meta
+
+from explainers import shapley
+from explainers.registry import Caveat, Result, Seed, Settings, method
+from explainers.selection import Cohort, Groups, Rows, players
+from explainers.study import Study
+from models.description import Scale
+from models.errors import Refusal
+
+Algorithm = Literal["tree", "linear", "exact", "sampled"]
+Background = Annotated[int, Meta(ge=1)] | tuple[int, ...] | Cohort | None
+
+BACKGROUND_ROWS = {"tree": 1000, "linear": 1000, "exact": 100, "sampled": 100}
+AFFORDABLE_COALITIONS = 65_536  # for each explained row
+MOST_EXACT_PLAYERS = 20
+MOST_VALUES = 1 << 27  # 1 GiB
+# What a whole-table view may cost when no rows are named. These count work, never seconds.
+DEFAULT_TREE_NANOSECONDS = 1.5e9
+DEFAULT_PREDICTIONS = 600_000
+DEFAULT_VALUES = 1 << 21
+
+
+class Shap(Result, frozen=True, kw_only=True):
+    features: tuple[str, ...]  # the players: features, and groups in place of their members
+    outputs: tuple[str, ...]
+    scale: Scale
+    rows: np.ndarray
+    background: np.ndarray
+    base: np.ndarray  # (outputs)
+    values: np.ndarray  # (rows, features, outputs)
+    stderr: np.ndarray | None  # like `values`; none when they are exact
+    predictions: np.ndarray  # (rows, outputs): the model's own, which base plus values equals
+    algorithm: Algorithm
+
+
+class ShapSettings(Settings[Shap], frozen=True):
+    rows: Rows = None
+    background: Background = None
+    scale: Scale = "response"
+    groups: Groups = {}
+    algorithm: Literal["auto", "exact", "sampled"] = "auto"
+    walks: Annotated[int, Meta(ge=1, le=256)] | None = None  # random orders for each background row, when sampled
+    limit: Annotated[int, Meta(ge=1)] | None = None  # how many rows of a cohort or the table; by default, by cost
+    seed: Seed = 0
+
+
+def background_rows(study: Study, background: Background, default: int, seed: int = 0) -> np.ndarray:
+    if isinstance(background, int):
+        return study.select(None, background, seed)
+    return study.select(background, default, seed)
+
+
+def background_frame(study: Study, background: np.ndarray) -> pd.DataFrame:
+    """The same frame for the same rows, so that the model can keep what it has worked out about them."""
+    return study.remember(("background", background.tobytes()), lambda: study.data.take(background))
+
+
+@method("shap")
+def shap(study: Study, settings: ShapSettings) -> Shap:
+    model, data, scale = study.model, study.data, settings.scale
+    outputs = model.about.outputs_on(scale)
+    names, owners = players(data, settings.groups)
+    algorithm: Algorithm = _algorithm(study, settings)
+    background = background_rows(study, settings.background, BACKGROUND_ROWS[algorithm], settings.seed)
+    if algorithm == "exact" and len(background) << len(names) > AFFORDABLE_COALITIONS and settings.algorithm == "auto":
+        algorithm = "sampled"
+    if algorithm == "exact" and len(names) > MOST_EXACT_PLAYERS:
+        raise Refusal(f"Enumeration is limited to {MOST_EXACT_PLAYERS} players, and there are {len(names)}.")
+
+    walks = max(settings.walks or -(-BACKGROUND_ROWS["sampled"] // len(background)), 2 if len(background) == 1 else 1)
+    calls = len(background) * (1 << len(names) if algorithm == "exact" else 2 * walks * len(names))
+    trees = model.trees(scale) if algorithm == "tree" else None
+    if trees:
+        affordable = DEFAULT_TREE_NANOSECONDS / trees.work(len(background))
+    else:
+        affordable = len(data) if algorithm == "linear" else DEFAULT_PREDICTIONS / calls
+    affordable = max(min(affordable, DEFAULT_VALUES / len(names) / len(outputs)), 50)
+    rows = study.select(settings.rows, settings.limit or int(affordable), settings.seed)
+    if len(rows) * len(names) * len(outputs) > MOST_VALUES:
+        raise Refusal("These values would take over 1 GiB. Ask for fewer rows, or write them to a file with `explain`.")
+
+    others = background_frame(study, background)
+    other_answers = study.remember(("answers", scale, background.tobytes()), lambda: model.predict(others, scale=scale))
+    values = np.zeros((len(rows), len(names), len(outputs)))
+    stderr = np.zeros_like(values) if algorithm == "sampled" else None
+    predictions = np.empty((len(rows), len(outputs)))
+    mean_terms = model.terms(others, scale).mean(axis=0) if algorithm == "linear" else None  # type: ignore[union-attr]
+    size = affordable / 2 if algorithm in ("tree", "linear") else (1 << 18) / calls
+    for part in study.chunks(len(rows), size, "Computing Shapley values"):
+        frame = data.take(rows[part])
+        predictions[part] = model.predict(frame, scale=scale)
+        if trees:
+            values[part] = trees.shapley(frame, others, scale, owners)
+        elif algorithm == "linear":
+            np.add.at(values[part], (slice(None), owners), model.terms(frame, scale) - mean_terms)  # type: ignore[operator]
+        else:
+            donors = pd.concat([frame, others], ignore_index=True)
+            own, rest = np.split(np.arange(len(donors), dtype=np.min_scalar_type(len(donors))), [len(frame)])
+            differs = shapley.differing(donors, len(frame), owners)(slice(None))
+            game = (lambda picks, donors=donors: model.predict(donors, picks, scale), own, rest, differs, owners)
+            if stderr is None:
+                values[part] = shapley.exact(*game, len(outputs))
+            else:
+                generators = [np.random.default_rng([settings.seed, row]) for row in rows[part]]
+                ends = np.vstack([predictions[part], other_answers])
+                values[part], stderr[part] = shapley.sampled(*game, ends, generators, walks)
+
+    base = other_answers.mean(axis=0)
+    return Shap(
+        features=names,
+        outputs=outputs,
+        scale=scale,
+        rows=rows,
+        background=background,
+        base=base,
+        values=values,
+        stderr=stderr,
+        predictions=predictions,
+        algorithm=algorithm,
+        caveats=_sum_check(base + values.sum(axis=1), predictions, other_answers),
+    )
+
+
+def _algorithm(study: Study, settings: ShapSettings) -> Algorithm:
+    if settings.algorithm == "sampled":
+        return "sampled"
+    if study.model.trees(settings.scale):
+        return "tree"
+    return "exact" if study.model.terms(study.data.take([0]), settings.scale) is None else "linear"
+
+
+def _sum_check(sums: np.ndarray, predictions: np.ndarray, others: np.ndarray) -> tuple[Caveat, ...]:
+    gap, size = np.abs(sums - predictions).max(), max(np.abs(predictions).max(), np.abs(others).max())
+    if gap <= 1e-4 * size:
+        return ()
+    text = f"The values miss the model's own output by up to {gap:.3g}. The model may answer differently each time."
+    return (Caveat("does-not-add-up", text),)

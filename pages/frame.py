@@ -1,0 +1,3 @@
+def install(app):
+    from dash import html
+    app.layout = html.Div()

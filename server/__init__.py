@@ -1,0 +1,1 @@
+"""What is not a page: uploads, the JSON API, access control and commands."""

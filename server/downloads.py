@@ -1,0 +1,3 @@
+from flask import Blueprint
+
+downloads = Blueprint("downloads", __name__)

@@ -1,0 +1,1 @@
+"""Running methods in worker processes."""

@@ -1,0 +1,130 @@
+"""The one way to a result: from memory, from the cache, or through a job."""
+
+import threading
+from contextlib import suppress
+
+import msgspec
+from cachetools import LRUCache, TTLCache
+
+from explainers.methods.profile import ProfileSettings
+from explainers.packing import unpack
+from explainers.registry import R, Result, Settings, method_for
+from models.errors import Refusal
+from workspace.cache import Cache, result_key
+from workspace.callers import OWNER, Caller
+from workspace.config import Config
+from workspace.jobs.job import Fault, Job, Priority
+from workspace.jobs.scheduler import Scheduler
+from workspace.projects import Project, Projects
+
+RECENT_BYTES = 128 << 20
+FAILURE_SECONDS = 60  # long enough for every page that polls a job to learn how it ended
+
+
+class Pending(Exception):
+    """The result is not ready yet."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+class Workspace:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        config.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.projects = Projects(config.folder / "projects")
+        self.cache = Cache(config.folder / "cache", config.cache_mb)
+        self.lock = threading.RLock()
+        self.recent: LRUCache[str, tuple[Result, int]] = LRUCache(RECENT_BYTES, lambda entry: entry[1])
+        self.running: dict[str, Job] = {}
+        self.failed: TTLCache[str, Job] = TTLCache(1000, FAILURE_SECONDS)
+        self.scheduler = Scheduler(config, self._opened, self._finished)
+
+    def result(
+        self,
+        project: Project,
+        settings: Settings[R],
+        caller: Caller = OWNER,
+        *,
+        wait: float | None = None,
+        priority: Priority = Priority.NORMAL,
+        retry: bool = True,
+    ) -> R:
+        """Raises Pending after `wait` seconds. Without `retry`, a recent failure is raised, not tried again."""
+        caller.admit(project, settings)
+        job = self.start(project, settings, priority, retry)
+        with self.lock:
+            job.waiters += wait is None
+        if not job.ended.wait(wait):
+            raise Pending(job)
+        if job.error:
+            raise job.error.with_traceback(None)
+        return job.result  # type: ignore[return-value]
+
+    def prefetch(self, project: Project, settings: Settings) -> None:
+        if self.config.prefetch:
+            self.start(project, settings, Priority.IDLE, retry=False)
+
+    def cancel(self, job: Job) -> None:
+        if not job.waiters and not job.ended.is_set():
+            self.scheduler.cancel(job)
+
+    def delete(self, project: Project) -> None:
+        self.projects.delete(project)
+        with self.lock:
+            jobs = [job for job in self.running.values() if job.project.id == project.id]
+            self.recent.clear()
+        for job in jobs:
+            self.scheduler.cancel(job)
+        self.scheduler.forget(project)
+        self.cache.evict(project.id)
+
+    def close(self) -> None:
+        self.scheduler.close()
+
+    def start(self, project: Project, settings: Settings, priority: Priority, retry: bool = True) -> Job:
+        """The job for this result, which may be shared or have ended already."""
+        key = result_key(project.manifest, settings)
+        job = Job(key, project, settings, priority)
+        with self.lock:
+            if key in self.recent:
+                job.end(self.recent[key][0])
+                return job
+            if key in self.failed and not retry:
+                return self.failed[key]
+            shared = self.running.setdefault(key, job)
+        if shared is not job:
+            if priority < shared.priority:
+                self.scheduler.promote(shared, priority)
+        elif (content := self.cache.get(key)) is not None:
+            self._finished(job, content)
+        else:
+            if priority < Priority.IDLE:
+                self.scheduler.spread(Job("", project, ProfileSettings(), Priority.IDLE))
+            self.scheduler.submit(job)
+        return shared
+
+    def _opened(self, job: Job, libraries: dict[str, str]) -> None:
+        """Keys name the runtime's versions, which are known only once a worker has opened the model."""
+        if libraries != job.project.manifest.libraries:
+            with suppress(Refusal, OSError):
+                job.project.change(libraries=libraries)
+
+    def _finished(self, job: Job, outcome: bytes | Exception) -> None:
+        result = None
+        if isinstance(outcome, bytes):
+            try:
+                result = unpack(outcome, method_for(job.settings).result)
+            except (msgspec.DecodeError, ValueError) as error:
+                self.cache.entries.delete(job.key)
+                outcome = Fault(f"A result could not be read: {error}")
+        with self.lock:
+            if self.running.get(job.key) is job:
+                del self.running[job.key]
+            if isinstance(outcome, Exception):
+                self.failed[job.key] = job
+            else:
+                self.failed.pop(job.key, None)
+                if job.key and len(outcome) < RECENT_BYTES // 4:
+                    self.recent[job.key] = result, len(outcome)  # type: ignore[assignment]
+            job.end(result, outcome if isinstance(outcome, Exception) else None)
