@@ -31,6 +31,8 @@ class Description(Struct, frozen=True, kw_only=True):
     inputs: tuple[Input, ...] | None = None  # None when the model does not even say how many
     classes: tuple[Value, ...] = ()
     libraries: dict[str, str] = {}
+    unversioned: tuple[str, ...] = ()  # libraries of which the file names no version, so that the user may
+    tensor: tuple[int | None, ...] | None = None  # the input's shape, when the model takes images and no table
     notes: tuple[str, ...] = ()
 
 

@@ -13,3 +13,7 @@ class Refusal(Exception):
 
 class Inapplicable(Refusal):
     """Nothing is wrong: the question makes no sense for this model or table."""
+
+
+class HostDied(Refusal):
+    """The model's process ended without a word. It may have been killed from outside, so one more try is fair."""

@@ -8,8 +8,7 @@ import msgspec
 import numpy as np
 
 from models.description import About, Description, Scale
-from models.errors import Refusal
-from models.process import HostDied
+from models.errors import HostDied, Refusal
 
 if TYPE_CHECKING:
     from models.hosted import HostedModel
@@ -51,6 +50,8 @@ def examine(model: HostedModel, description: Description) -> tuple[About, bool]:
     values, traits = model.own(model.sample, None, "response"), model.ask("predictor.traits")
     if not np.isfinite(values).all():
         raise Refusal("The model's answer for some rows is not a number. Check the table for missing values.")
+    if not description.classes and traits["classes"]:  # a function shows its classes only by answering
+        description = described({"description": msgspec.to_builtins(description) | {"classes": traits["classes"]}})
     classes, width = tuple(map(str, description.classes)), values.shape[1]
     in_range = values.min() >= -1e-6 and values.max() <= 1 + 1e-6
     response: Literal["probability", "score", "prediction"] = "prediction" if traits["method"] == "predict" else "score"

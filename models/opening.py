@@ -31,3 +31,11 @@ class Policy(Struct, frozen=True, kw_only=True):
 
 class NeedsConfirmation(Refusal):
     """The file can run code, and this machine cannot confine it. The owner may open it as `trusted`."""
+
+
+class NeedsChain(Refusal):
+    """The files hold several objects, and how they fit is not plain. The user may choose a `chain` from `parts`."""
+
+    def __init__(self, message: str, parts: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.parts = parts

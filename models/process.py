@@ -1,18 +1,29 @@
-"""A host, as its worker sees it."""
+"""From uploaded files to a host that has loaded them, under the libraries that saved them."""
 
-import subprocess
+import shutil
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Protocol
 
-from models.errors import Refusal
-from models.host import wire
-from models.opening import Opening, Policy
+import msgspec
 
-HOST_SCRIPT = Path(__file__).parent / "host" / "__main__.py"
-SECONDS_PER_CALL = 120
+from models.errors import HostDied, Refusal
+from models.opening import NeedsConfirmation, Opening, Policy
+from models.runtimes import store
+from models.runtimes.libraries import LIBRARIES, MODELLING
+from models.runtimes.needs import Finding, Needs, minor, needs_of
+from models.supervision import SECONDS_TO_START, HostProcess
+
+__all__ = ["Host", "HostDied", "confinement_gap", "needs_of_files", "prepare", "start"]
+
+LARGEST_FILE = 1 << 30
+USUAL_IMPORTS = ("sklearn.ensemble", "sklearn.compose", "sklearn.impute", "sklearn.pipeline", "importlib.metadata")
+
+_spares: dict[Policy, HostProcess] = {}
+_spares_lock = threading.Lock()
 
 
 class Host(Protocol):
@@ -25,45 +36,143 @@ class Host(Protocol):
     def close(self) -> None: ...
 
 
-class HostDied(Refusal):
-    """The process ended without a word. It may have been killed from outside, so one more try is fair."""
-
-
-class HostProcess:
-    def __init__(self, python: str = sys.executable) -> None:
-        self.process = subprocess.Popen(
-            [python, "-I", str(HOST_SCRIPT)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
-
-    @property
-    def alive(self) -> bool:
-        return self.process.poll() is None
-
-    def call(self, request: dict[str, Any]) -> Any:
-        assert self.process.stdin
-        watchdog = threading.Timer(SECONDS_PER_CALL, self.process.kill)
-        watchdog.start()
-        try:
-            wire.send(self.process.stdin, request)
-            reply = wire.receive(self.process.stdout)
-        except (EOFError, OSError, ValueError) as error:
-            self.close()
-            raise HostDied("The model's process ended before it answered.") from error
-        finally:
-            watchdog.cancel()
-        if "error" in reply:
-            raise Refusal(str(reply["error"]))
-        return reply["answer"]
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-
-
 def prepare(policy: Policy) -> None:
-    pass
+    """Keep one host of Whyboard's own environment ready. Returns at once."""
+    with _spares_lock:
+        if policy in _spares and not _spares[policy].alive:
+            _spares.pop(policy).close()
+        if policy not in _spares:
+            store.leased(policy.runtimes)  # clears what killed workers left
+            imports = () if policy.python else USUAL_IMPORTS
+            _spares[policy] = HostProcess(sys.executable, policy, store.Lease(policy.runtimes), imports)
+
+
+def confinement_gap(policy: Policy) -> str | None:
+    """Why models cannot be confined on this machine, if they cannot."""
+    prepare(policy)
+    with _spares_lock:
+        return _spares[policy].confinement_gap()
 
 
 def start(files: Sequence[Path], opening: Opening, policy: Policy, say: Callable[[str], None]) -> tuple[Host, Any]:
-    host = HostProcess()
-    return host, host.call({"question": "loading.load", "arguments": {"files": [str(file) for file in files]}})
+    """The host, and its answer to loading. `say` reports progress."""
+    with ExitStack() as unless_loaded:
+        host = _own_host(policy)
+        unless_loaded.callback(host.close)
+        survey, findings = _survey(host, files)
+        _admit(host, findings, opening, policy)
+        needs, folder = needs_of(findings, opening.versions), host.scratch / "files"
+
+        named = opening.python or policy.python
+        versions = _installed(host, needs)
+        if named or not needs.met_by(versions):
+            surveyor, host = host, _other_host(named, needs, policy, say)
+            unless_loaded.callback(host.close)
+            _admit(host, findings, opening, policy)
+            folder = folder.rename(host.scratch / "files")
+            surveyor.close()
+            versions = _installed(host, needs)
+        if named:
+            _check_interpreter(named, needs, versions)
+
+        say("Opening the model")
+        folder = folder.rename(host.model / "files")
+        loaded = _ask(host, "loading.load", folder=str(folder), findings=survey, chain=opening.chain)
+        try:
+            description = loaded["description"]
+            notes = [*needs.notes(versions), *description["notes"]]
+            description |= {"libraries": versions, "unversioned": needs.unnamed, "notes": notes}
+        except (KeyError, TypeError) as error:
+            raise Refusal("The model's process did not describe the model.") from error
+        unless_loaded.pop_all()
+    return host, loaded
+
+
+def needs_of_files(files: Sequence[Path], versions: Mapping[str, str], policy: Policy) -> tuple[Needs, dict[str, str]]:
+    """What the files need, read without running them, and what Whyboard's own environment has of that."""
+    host = _own_host(policy)
+    try:
+        needs = needs_of(_survey(host, files)[1] if files else [], versions)
+        return needs, _installed(host, needs)
+    finally:
+        host.close()
+
+
+def _own_host(policy: Policy) -> HostProcess:
+    with _spares_lock:
+        spare = _spares.pop(policy, None)
+    if spare and spare.alive:
+        return spare
+    if spare:
+        spare.close()
+    return HostProcess(sys.executable, policy, store.Lease(policy.runtimes))
+
+
+def _other_host(named: str | None, needs: Needs, policy: Policy, say: Callable[[str], None]) -> HostProcess:
+    if named:  # a host starts in another folder and without a PATH
+        return HostProcess(str(Path(shutil.which(named) or named).absolute()), policy, store.Lease(policy.runtimes))
+    runtime, lease = store.obtain(needs, policy.runtimes, policy.runtimes_mb, say)
+    return HostProcess(runtime.python, policy, lease)
+
+
+def _ask(host: HostProcess, question: str, **arguments: Any) -> Any:
+    # The first answer also waits for the host's imports.
+    patience = max(SECONDS_TO_START, host.policy.seconds_per_call) if question == "loading.installed" else None
+    return host.call({"question": question, "arguments": arguments}, patience)
+
+
+def _survey(host: HostProcess, files: Sequence[Path]) -> tuple[Any, list[Finding]]:
+    """The host works on copies, so that no model can harm an upload."""
+    folder = host.scratch / "files"
+    folder.mkdir()
+    for file in files:
+        if file.stat().st_size > LARGEST_FILE:
+            raise Refusal(f"{file.name} is larger than 1 GiB, which is the limit for a file.")
+        if (folder / file.name).exists():
+            raise Refusal(f"Two of the model's files are named {file.name}. Rename one.")
+        shutil.copyfile(file, folder / file.name)
+    _ask(host, "loading.installed", libraries=[])
+    survey = _ask(host, "formats.survey.survey", folder=str(folder), names=[file.name for file in files])
+    try:
+        return survey, msgspec.convert(survey, list[Finding])
+    except msgspec.ValidationError as error:
+        raise Refusal("The model file is damaged: its versions cannot be read.") from error
+
+
+def _installed(host: HostProcess, needs: Needs) -> dict[str, str]:
+    return _ask(host, "loading.installed", libraries=[name for name in LIBRARIES if name in needs.libraries])
+
+
+def _admit(host: HostProcess, findings: list[Finding], opening: Opening, policy: Policy) -> None:
+    gap, risky = host.confinement_gap(), [finding for finding in findings if finding.runs_code]
+    if not gap or not risky or opening.trusted or policy.allow_unconfined:
+        return
+    names = ", ".join(finding.name for finding in risky)
+    danger = f"{names} can run code when opened, and this machine cannot confine it: {gap}."
+    if not policy.loopback:
+        raise Refusal(
+            f"{danger} Upload it as ONNX or in its booster's own format, or ask the operator to name it on the command "
+            "line or to allow unconfined models."
+        )
+    raise NeedsConfirmation(f"{danger} It would import {_imports(risky)}. Open it only if you trust its author.")
+
+
+def _imports(findings: list[Finding]) -> str:
+    """Known libraries by name, and all else in full and first, since that is where harm would show."""
+    symbols = {symbol.replace(":", ".") for finding in findings for symbol in finding.imports}
+    known = {symbol.partition(".")[0] for symbol in symbols} & set(LIBRARIES.values())
+    listed = sorted(symbol for symbol in symbols if symbol.partition(".")[0] not in known) + sorted(known)
+    more = f" and {len(listed) - 60} more" if len(listed) > 60 else ""
+    return (", ".join(name[:80] for name in listed[:60]) or "nothing that it names") + more
+
+
+def _check_interpreter(python: str, needs: Needs, versions: dict[str, str]) -> None:
+    for library, release in needs.exactly.items():
+        if library in MODELLING and minor(versions.get(library, "")) != minor(release):
+            has = f"has {versions[library]}" if library in versions else "lacks it"
+            raise Refusal(
+                f"This model needs {library} {release}, but {python} {has}. Another version can give wrong "
+                "predictions. Install that one there, or name the version to use."
+            )
+    if minor(versions["python"]) not in needs.pythons and len(needs.pythons) < 3:
+        raise Refusal(f"This model needs Python {' or '.join(needs.pythons)}, but {python} is {versions['python']}.")

@@ -1,15 +1,21 @@
-"""Start a host: `python -I models/host/__main__.py`, talking on standard input and output."""
+"""A host: `python models/host/__main__.py SETTINGS`. It sends one line of greeting, then answers on standard output."""
+
+import sys
+
+del sys.path[0]  # this folder, whose modules must not shadow others
 
 import importlib
 import importlib.util
+import json
 import os
-import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 PACKAGE = "_whyboard_host"
 
 
-def main() -> None:
+def main(settings: Any) -> None:
     # Libraries print, so messages get descriptors of their own.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -19,8 +25,25 @@ def main() -> None:
     spec = importlib.util.spec_from_file_location(PACKAGE, Path(__file__).with_name("__init__.py"))
     assert spec
     sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
-    importlib.import_module(PACKAGE + ".session").serve(requests, replies)
+
+    greeting, session = {}, None
+    try:
+        confinement = importlib.import_module(PACKAGE + ".confinement")
+        confinement.end_with(settings["parent"])
+        paths = (Path(settings[name]) for name in ("model", "scratch", "outside"))
+        greeting["unconfined"] = confinement.confine(*paths, settings["memory_mb"])
+        session = importlib.import_module(PACKAGE + ".session")
+    except Exception as error:
+        greeting["error"] = type(error).__name__ + ": " + str(error)
+    replies.write(json.dumps(greeting).encode() + b"\n")
+    replies.flush()
+    if session:
+        for module in settings["imports"]:
+            with suppress(ImportError):
+                importlib.import_module(module)
+        session.serve(requests, replies)
+    os._exit(0)  # a model's threads and exit handlers get no say
 
 
 if __name__ == "__main__":
-    main()
+    main(json.loads(sys.argv[1]))

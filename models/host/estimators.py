@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import json
+import os
 import re
-from typing import Any
+import struct
+from typing import Any, Callable
 
 import numpy as np
+import pandas as pd
 
 from .errors import Refused
 from .inputs import Input, declared_inputs, is_a, library_of, plain
+
+THREADS = int(os.environ.get("OMP_NUM_THREADS", "1"))  # for libraries that do not read this themselves
 
 
 class Estimator:
@@ -19,6 +24,8 @@ class Estimator:
         self.model = model
         self.name = type(model).__name__
         self.notes: list[str] = []
+        self.tensor: list[int | None] | None = None  # the input's shape, when that is no table
+        self.wants_dense = False
 
     @property
     def method(self) -> str:
@@ -29,6 +36,8 @@ class Estimator:
 
     def inputs(self) -> list[Input] | None:
         inputs = declared_inputs(self.model)
+        if inputs is None and library_of(self.model) == "sklearn":  # old wrappers leave it to what they wrap
+            inputs = next(filter(None, map(declared_inputs, wrapped(self.model))), None)
         encoder = getattr(self.model, "_preprocessor", None)  # HistGradientBoosting's own, for its categories
         if inputs and encoder is not None:
             categorical = np.flatnonzero(self.model.is_categorical_)
@@ -56,6 +65,17 @@ class Estimator:
         """Whether the decision is known to follow from the outputs. An SVC's probabilities can disagree with it."""
         known = library_of(self.model) in ("sklearn", "xgboost", "lightgbm", "catboost")
         return known and not getattr(self.model, "probability", False)
+
+    def answering(self, ask: Callable[[Any], Any], X: Any) -> Any:
+        """A model saved beside its vectorizer may have been trained on `toarray()`, and take nothing else."""
+        if hasattr(X, "toarray") and not self.wants_dense:
+            try:
+                return ask(X)
+            except (TypeError, ValueError) as error:
+                if "dense" not in str(error):
+                    raise
+                self.wants_dense = True
+        return ask(X.toarray() if hasattr(X, "toarray") else X)
 
     def response(self, X: Any) -> Any:
         return getattr(self.model, self.method)(X)
@@ -108,17 +128,52 @@ class XGBoost(Booster):
     def __init__(self, model: Any) -> None:
         super().__init__(model)
         self.booster = model if self.native else model.get_booster()
-        self.learner = json.loads(self.booster.save_config())["learner"]
+        modern = hasattr(self.booster, "save_config")
+        self.learner = json.loads(self.booster.save_config())["learner"] if modern else self._learner_before_1_0()
         self.rounds = (0, 0)  # all of them
+        self.saved_classes: list[Any] = []
+
+    def _learner_before_1_0(self) -> dict[str, Any]:
+        raw = bytes(self.booster.save_raw())
+        features, classes = struct.unpack_from("<Ii", raw, 4)
+        objective, booster = re.findall(rb"[a-z][a-z:_-]+", raw[144:200])[:2]
+        return {
+            "learner_model_param": {"num_feature": features, "num_class": classes},
+            "objective": {"name": objective.decode()},
+            "gradient_booster": {"name": booster.decode()},
+        }
+
+    def stop_at_best_iteration(self) -> None:
+        """As the scikit-learn class does that wrote this file, or the author who stopped early."""
+        best, rounds = self.booster.attr("best_iteration"), self.booster.num_boosted_rounds()
+        if best is not None and int(best) + 1 < rounds and self.learner["gradient_booster"]["name"] != "gblinear":
+            self.rounds = (0, int(best) + 1)
+            self.notes.append(f"Training stopped early, so the best {int(best) + 1} of its {rounds} rounds are used.")
+        self.saved_classes = json.loads(self.booster.attr("scikit_learn") or "{}").get("classes_", [])
+
+    def classes(self) -> list[Any]:
+        return self.saved_classes or super().classes()
+
+    def answering(self, ask: Callable[[Any], Any], X: Any) -> Any:
+        """XGBoost insists on the names that it was trained with, or on none."""
+        names = self.booster.feature_names
+        numbered = not names or list(names) == [f"f{j}" for j in range(len(names))]
+        if isinstance(X, pd.DataFrame) and names and len(names) == X.shape[1]:
+            X = X.set_axis(names, axis=1)
+        elif isinstance(X, np.ndarray) and not numbered and len(names) == X.shape[1]:
+            X = pd.DataFrame(X.astype(float), columns=names)
+        return ask(X)
 
     def class_count(self) -> int:
         objective = self.learner["objective"]["name"]
         classes = int(self.learner["learner_model_param"]["num_class"])
-        return 2 if objective == "binary:logistic" else classes if objective == "multi:softprob" else 0
+        return 2 if objective == "binary:logistic" else classes if objective.startswith("multi:") else 0
 
     def inputs(self) -> list[Input] | None:
         count = int(self.learner["learner_model_param"]["num_feature"])
-        inputs = [Input(name) for name in self.booster.feature_names or [None] * count]
+        names = list(self.booster.feature_names or ())
+        unnamed = names in ([], [f"f{j}" for j in range(len(names))])  # old releases make these up
+        inputs = [Input(name) for name in ([None] * (len(names) or count) if unnamed else names)]
         categorical = [j for j, kind in enumerate(self.booster.feature_types or ()) if kind == "c"]
         stored = self._stored_levels() if categorical else []
         for j in categorical:
@@ -126,7 +181,8 @@ class XGBoost(Booster):
             if stored:
                 inputs[j].learn_levels(stored[j])
         if categorical and not stored:
-            self.notes = ["The model does not store its category levels, so the table's levels are coded in order."]
+            note = "The model does not store its category levels, so the table's levels are coded in order."
+            self.notes += [note] * (note not in self.notes)
         return inputs
 
     def _stored_levels(self) -> list[list[Any]]:
@@ -145,7 +201,14 @@ class XGBoost(Booster):
 
         options = {"iteration_range": self.rounds} if self.rounds[1] else {}
         categorical = {"enable_categorical": True} if "c" in (self.booster.feature_types or ()) else {}
-        return self.booster.predict(xgboost.DMatrix(X, **categorical), output_margin=margin, **options)
+        only_names_class = self.learner["objective"]["name"] == "multi:softmax"
+        values = self.booster.predict(
+            xgboost.DMatrix(X, **categorical), output_margin=margin or only_names_class, **options
+        )
+        if only_names_class and not margin:
+            odds = np.exp(values - values.max(axis=1, keepdims=True))
+            return odds / odds.sum(axis=1, keepdims=True)
+        return values
 
     def link(self, X: Any) -> Any:
         return self.raw_response(X, margin=True) if self.native else self.model.predict(X, output_margin=True)
@@ -214,10 +277,13 @@ class CatBoost(Booster):
         return inputs
 
     def raw_response(self, X: Any) -> Any:
-        return self.model.predict(X, prediction_type="Probability" if self.class_count() else "RawFormulaVal")
+        return self.model.predict(X, "Probability" if self.class_count() else "RawFormulaVal", thread_count=THREADS)
+
+    def response(self, X: Any) -> Any:
+        return super().response(X) if self.native else getattr(self.model, self.method)(X, thread_count=THREADS)
 
     def link(self, X: Any) -> Any:
-        return self.model.predict(X, prediction_type="RawFormulaVal")
+        return self.model.predict(X, "RawFormulaVal", thread_count=THREADS)
 
 
 def wrapped(model: Any) -> list[Any]:

@@ -54,7 +54,21 @@ def declared_inputs(step: Any) -> list[Input] | None:
     for attribute in ("n_features_in_", "n_features_", "_n_features"):
         if getattr(step, attribute, None):
             return [Input() for _ in range(getattr(step, attribute))]
-    for attribute in ("coef_", "scale_", "statistics_", "support_vectors_", "_fit_X"):  # before scikit-learn 0.23
+    if is_a(step, "FeatureUnion"):
+        return next(filter(None, (declared_inputs(inner) for _, inner in step.transformer_list)), None)
+    if is_a(step, "Pipeline"):
+        return declared_inputs(step.steps[0][1])
+    count = _count_before_0_23(step) if library_of(step) == "sklearn" else 0
+    return [Input() for _ in range(count)] or None
+
+
+def _count_before_0_23(step: Any) -> int:
+    if hasattr(step, "n_input_features_"):
+        return int(step.n_input_features_)
+    for attribute in ("categories_", "scale_", "statistics_", "scores_", "support_", "lambdas_"):
+        if getattr(step, attribute, None) is not None and not hasattr(step, "support_vectors_"):
+            return len(getattr(step, attribute))
+    for attribute in ("support_vectors_", "coef_", "components_", "_fit_X", "theta_", "cluster_centers_"):
         if getattr(step, attribute, None) is not None:
-            return [Input() for _ in range(getattr(step, attribute).shape[-1])]
-    return None
+            return int(getattr(step, attribute).shape[-1])
+    return len(step.coefs_[0]) if hasattr(step, "coefs_") else 0

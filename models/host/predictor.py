@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import platform
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -13,26 +11,39 @@ import pandas as pd
 from .errors import Refused
 from .estimators import estimator_for, wrapped
 from .inputs import Input, declared_inputs, is_a, library_of
+from .steps import OnColumns
 from .tracing import Column, chosen, trace
-
-LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "xgboost", "lightgbm", "catboost", "onnxruntime")
 
 
 class Predictor:
-    def __init__(self, saved: Any, before: list[Any] | None = None, labels: list[Any] | None = None) -> None:
-        """`before` are transformers that were saved beside the model, and `labels` the names of its classes."""
-        self.saved = saved
+    def __init__(
+        self,
+        saved: Any,
+        before: list[Any] | None = None,
+        labels: list[Any] | None = None,
+        names: list[Any] | None = None,
+    ) -> None:
+        """Saved beside the model were: `before`, its transformers; `labels`, its classes; `names`, its columns."""
+        self.saved = _pipeline([*before, saved]) if before else saved
         *steps, last = [step for part in (*(before or ()), saved) for step in flatten(part)]
         self.steps = steps
         self.estimator = estimator_for(last)
         self.estimator.method  # noqa: B018  (refuses what cannot predict)
         self.labels = labels
+        self.threshold: float | None = None  # saved beside the model, for the second class's probability
+        self.parts: list[str] = []  # a bundle's objects
+        self.chain: list[str] = []  # those of them that are used
         self.notes: list[str] = []
         self.memory: dict[str, Any] = {}  # what other modules have worked out about this model
 
         first = steps[0] if steps else None
         self.inputs = self.estimator.inputs() if first is None else declared_inputs(first)
         self.named = self.inputs is None or all(each.name for each in self.inputs)
+        if names and self.inputs is None:
+            self.inputs, self.named = [Input() for _ in names], all(names)
+        if names and self.inputs and len(names) == len(self.inputs):
+            for each, name in zip(self.inputs, names):
+                each.name = each.name or name
         self.columnwise = 0  # how many leading steps keep the inputs apart
         self.encoded: list[Column] = []  # the columns that leave those steps
         if self.inputs is not None:
@@ -49,7 +60,7 @@ class Predictor:
         for step in self.steps:
             columns = None
             with suppress(AttributeError, IndexError, KeyError, TypeError):  # a release that stores things otherwise
-                columns = trace(step, self.encoded)
+                columns = step.trace(self.encoded) if isinstance(step, OnColumns) else trace(step, self.encoded)
             if columns is None:
                 return
             self.columnwise, self.encoded = self.columnwise + 1, columns
@@ -102,9 +113,11 @@ class Predictor:
     def output(self, X: Any, scale: str, start: int = 0) -> np.ndarray:
         """The answer, as (rows, outputs), for rows that have passed `start` steps. A decision is a class's position."""
         X, estimator = self.transform(X, start), self.estimator
+        if scale == "decision" and self.threshold is not None:
+            return np.asarray(estimator.answering(estimator.response, X))[:, -1:] > self.threshold
         if scale == "decision":
-            return self._positions(estimator.labels(X))[:, None]
-        values = estimator.link(X) if scale == "link" else estimator.response(X)
+            return self._positions(estimator.answering(estimator.labels, X))[:, None]
+        values = estimator.answering(estimator.link if scale == "link" else estimator.response, X)
         if values is None:
             raise Refused(f"{estimator.name} has no margin.")
         if isinstance(values, list) and values and np.ndim(values[0]) == 2:  # one block of classes for each target
@@ -120,16 +133,25 @@ class Predictor:
         return pd.Index([str(label) for label in self.estimator.classes()]).get_indexer(np.ravel(labels).astype(str))
 
     def describe(self) -> dict[str, Any]:
-        loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in LIBRARIES}
-        libraries = {name.replace("sklearn", "scikit-learn"): version for name, version in loaded.items() if version}
         return {
             "estimator": self.estimator.name,
-            "steps": [type(step).__name__ for step in self.steps],
+            "steps": [step.title if isinstance(step, OnColumns) else type(step).__name__ for step in self.steps],
+            "parts": self.parts,
+            "chain": self.chain,
             "inputs": None if self.inputs is None else [each.describe() for each in self.inputs],
             "classes": self.labels or self.estimator.classes(),
-            "libraries": {"python": platform.python_version(), **libraries},
+            "tensor": self.estimator.tensor,
             "notes": self.notes + self.estimator.notes,
         }
+
+
+def _pipeline(steps: list[Any]) -> Any:
+    """A chain as one object, which can be cloned and fitted again where its parts can."""
+    from sklearn.pipeline import Pipeline
+
+    pipeline = Pipeline([("none", "passthrough")])  # old releases check here that each step can be fitted
+    pipeline.steps = [(f"step{number}", step) for number, step in enumerate(steps)]
+    return pipeline
 
 
 def flatten(model: Any) -> list[Any]:
@@ -147,8 +169,9 @@ def traits(predictor: Predictor) -> dict[str, Any]:
     estimator = predictor.estimator
     return {
         "method": estimator.method,
-        "threshold": estimator.threshold(),
-        "decides_by_rule": estimator.decides_by_rule(),
+        "classes": predictor.labels or estimator.classes(),
+        "threshold": predictor.threshold or estimator.threshold(),
+        "decides_by_rule": predictor.threshold is not None or estimator.decides_by_rule(),
         "targets": [list(map(str, each)) for each in getattr(estimator.model, "classes_", ()) if np.ndim(each)]
         if estimator.method == "predict_proba"
         else [],

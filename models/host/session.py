@@ -8,7 +8,7 @@ import warnings
 from typing import IO, Any
 
 from . import wire
-from .errors import Refused
+from .errors import Refused, worded
 from .predictor import Predictor
 from .rows import Rows
 
@@ -47,11 +47,11 @@ class Session:
                 warnings.simplefilter("ignore")
                 return {"answer": self.answer(request)}
         except Refused as refusal:
-            return {"error": str(refusal)}
+            return {"error": str(refusal), "parts": getattr(refusal, "parts", [])}
         except MemoryError:
-            return {"error": "The model needs more memory than it is allowed."}
-        except Exception as error:  # the model's own code can raise anything
-            return {"error": f"The model failed with {type(error).__name__}: {' '.join(str(error).split())[:600]}"}
+            return {"error": "The model needs more memory than it may use. The operator can raise the limit."}
+        except (Exception, SystemExit) as error:  # the model's own code can raise anything
+            return {"error": f"The model failed with {worded(error)}"}
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:

@@ -1,0 +1,1 @@
+"""What uploaded files are and what they need, read from their content without running them."""

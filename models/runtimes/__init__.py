@@ -1,0 +1,1 @@
+"""Environments with the library versions that saved a model."""
