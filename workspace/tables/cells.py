@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from models.errors import Refusal
 from workspace.tables.reading import Reading
-from workspace.tables.spelling import counted, listed, quoted, relaxed, unambiguous
+from workspace.tables.spelling import MISSING_WORDS, NUMBER, counted, listed, quoted, relaxed, unambiguous
 
 MOST_BYTES = 1 << 30
 MOST_ROWS = 10_000_000
@@ -101,6 +101,9 @@ def tidy(cells: Cells, headings: Sequence[str]) -> None:
         unwanted[np.flatnonzero(~flags(_blank(columns[0]))).max(initial=-1) + 1 :] = True
     if cells.header and len(columns) > 1:
         unwanted[_rows_where(columns, lambda j, column: pc.equal(column, headings[j]))] = True
+    if cells.header and len(cells) > 3 and not unwanted[0] and _holds_units(columns):
+        unwanted[0] = True
+        cells.notes.append(f"Skipped {cells.where(np.array([0]))}: the units below the header.")
     closing = []
     for row in np.flatnonzero(~unwanted)[:-8:-1]:
         if not _closes(columns, row):
@@ -118,8 +121,7 @@ def tidy(cells: Cells, headings: Sequence[str]) -> None:
             del cells.columns[name]
 
 
-def skipped_note(lines: Iterable[int], what: str) -> list[str]:
-    count = len(list(lines))
+def skipped_note(count: int, what: str) -> list[str]:
     return [f"Skipped {counted(count, 'line')} {what}."] if count else []
 
 
@@ -135,6 +137,19 @@ def _rows_where(columns: list[pa.ChunkedArray], test: Callable[[int, pa.ChunkedA
             break
         rows = rows[flags(test(j, column.take(rows)))]
     return rows
+
+
+def _holds_units(columns: list[pa.ChunkedArray]) -> bool:
+    """The first row has words over two or more columns of numbers, and nothing else."""
+    units = 0
+    for column in columns:
+        top, *below = (cell.strip() for cell in column[:4].to_pylist())
+        if top and (
+            top in MISSING_WORDS or NUMBER.fullmatch(top) or not all(map(NUMBER.fullmatch, filter(None, below)))
+        ):
+            return False
+        units += bool(top)
+    return units > 1
 
 
 def _closes(columns: list[pa.ChunkedArray], row: int) -> bool:

@@ -14,12 +14,13 @@ from workspace.tables.cells import Cells, is_text
 from workspace.tables.dates import as_dates
 from workspace.tables.levels import as_levels, as_words
 from workspace.tables.numbers import NO_NUMBER, NotNumbers, as_numbers
+from workspace.tables.spelling import quoted
 
 MOST_WORD_LEVELS = 200  # beyond it, words that seldom repeat are IDs or free text
 
 
-def feature(cells: Cells, name: str, wanted: Input, dates: bool = True) -> Any:
-    """`dates` is false for a model that wants them as they are written."""
+def feature(cells: Cells, name: str, wanted: Input, as_pandas: bool = False) -> Any:
+    """Where the model does not say, `as_pandas` does as `read_csv`: dates stay words, and "01" is 1."""
     if wanted.kind == "number":
         return as_numbers(cells, name)
     if wanted.kind == "text":
@@ -35,8 +36,11 @@ def feature(cells: Cells, name: str, wanted: Input, dates: bool = True) -> Any:
         if values is not None and values.dtype.kind == "i":
             return pd.Categorical(values)
         return as_words(cells, name)
+    if not as_pandas and _is_code(cells.columns[name]):
+        cells.notes.append(f"{quoted(name)} is given to the model as words, which keeps all of its digits.")
+        return as_words(cells, name)
     values = _numbers(cells, name)
-    if values is None and dates:
+    if values is None and not as_pandas:
         values = as_dates(cells, name)
     return as_words(cells, name) if values is None else values
 

@@ -27,9 +27,9 @@ class Features:
     unseen: dict[str, list[Value]] = field(default_factory=dict)  # levels that the model did not meet in training
 
 
-def typed_features(cells: Cells, feeds: Sequence[Feed], dates: bool = True) -> Features:
+def typed_features(cells: Cells, feeds: Sequence[Feed], as_pandas: bool = False) -> Features:
     direct = {feed.column: feed for feed in feeds if feed.column is not None and feed.level is None}
-    values = {column: columns.feature(cells, column, feed.input, dates) for column, feed in direct.items()}
+    values = {column: columns.feature(cells, column, feed.input, as_pandas) for column, feed in direct.items()}
     # Without a header, the model's names say more than "column 3".
     titles = {column: column if cells.header else feed.name for column, feed in direct.items()}
     values = {titles[column]: typed for column, typed in values.items()}

@@ -21,7 +21,17 @@ from charset_normalizer import from_bytes
 
 from models.description import Input
 from models.errors import Refusal
-from workspace.tables.cells import MOST_BYTES, MOST_ROWS, Cells, is_text, named, skipped_note, tidy, within_limits
+from workspace.tables.cells import (
+    MOST_BYTES,
+    MOST_COLUMNS,
+    MOST_ROWS,
+    Cells,
+    is_text,
+    named,
+    skipped_note,
+    tidy,
+    within_limits,
+)
 from workspace.tables.layout import FIRST_ROWS, SEPARATORS, Layout, laid_out, separated
 from workspace.tables.numbers import decimal_mark
 from workspace.tables.reading import Reading
@@ -131,7 +141,7 @@ def _workbook(path: Path, reading: Reading, inputs: Sequence[Input]) -> Cells:
             raise Refusal(f"{path.name} has no sheet {quoted(reading.sheet)}. It has {listed(sheets)}.")
         found = []
         for name in [reading.sheet] if reading.sheet else sheets:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             first = [list(map(_written, row)) for row in sheet.to_python(nrows=FIRST_ROWS)]
             found.append((sheet, laid_out(first, inputs, reading.header)))
     except CalamineError as error:
@@ -156,15 +166,16 @@ def _written(cell: Any) -> str:
 
 
 def _delimited(raw: bytes, name: str, reading: Reading, inputs: Sequence[Input]) -> Cells:
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if decoded is None or "\0" in (first := str(decoded)[:FIRST_BYTES]):
+    # One character to judge by, so that valid UTF-8 is never outvoted for looking odd.
+    decoded = from_bytes(raw, 1, 1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if decoded is None or (first := str(decoded)[:FIRST_BYTES]).count("\0") > len(first) / 20:
         raise Refusal(f"{name} is not a table, or its text is not in UTF-8, UTF-16 or Windows-1252. {ACCEPTED}")
     if first.lstrip().startswith(("{", "[{", "[\n", "[[", "<?xml", "<!", "<html", "%PDF")):
         raise Refusal(f"{name} holds JSON, markup or a document, not a table. {ACCEPTED}")
     text = raw.removeprefix(b"\xef\xbb\xbf") if decoded.encoding == "utf_8" else decoded.output()
     del raw, decoded
     separator, layout, skip = separated(first, len(first) < FIRST_BYTES, inputs, reading.header)
-    within_limits(columns=layout.width - 1)  # the last may yet prove empty
+    within_limits(columns=layout.width - (layout.width == MOST_COLUMNS + 1))  # the last may yet prove empty
     body = pa.py_buffer(text)[len(first[:skip].encode()) :]
     if separator == " " or f'{separator} "' in first:
         body = _respaced(body, separator)
@@ -176,7 +187,7 @@ def _delimited(raw: bytes, name: str, reading: Reading, inputs: Sequence[Input])
     kind = "CSV" if layout.width == 1 else f"CSV separated by {SEPARATORS[separator]}"
     cells = _cells(columns, lines, layout, reading, kind)
     cells.separator = separator
-    cells.notes += skipped_note(remarks, "of comment")
+    cells.notes += skipped_note(len(remarks), "of comment")
     return cells
 
 
@@ -234,6 +245,8 @@ def _split(body: pa.Buffer, separator: str, layout: Layout, name: str) -> tuple[
     if not count:
         raise refusal() if uneven else Refusal(f"{name} has no rows of data.")
     columns = pa.Table.from_batches(batches).columns
+    if "\n" in columns[-1][-1].as_py() and not body[-min(body.size, 64) :].to_pybytes().rstrip().endswith(b'"'):
+        raise Refusal(f"Row {lines[-1] + layout.start} of {name} opens a quote that is never closed. Mend that row.")
     last = max((lines[-k] for k in range(1, min(count, 9) + 1) if any(c[-k].as_py() for c in columns)), default=0)
     # Words on a line of their own after the last row are a footnote. Anything else may be a damaged row.
     if any(row.number < last or 2 * row.actual_columns > layout.width or " " not in row.text for row in uneven):
@@ -247,6 +260,6 @@ def _cells(columns: list[Any], lines: np.ndarray, layout: Layout, reading: Readi
     cells = Cells(dict(zip(names, columns, strict=True)), lines, reading, kind, repeats=repeats)
     columns.clear()
     cells.header = layout.headings is not None
-    cells.notes += skipped_note(range(layout.titles), "above the table")
+    cells.notes += skipped_note(layout.titles, "above the table")
     tidy(cells, headings)
     return cells

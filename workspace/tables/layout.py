@@ -2,18 +2,16 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from models.description import Input
-from workspace.tables.spelling import MISSING_WORDS, letters, relaxed
+from workspace.tables.spelling import MISSING_WORDS, NUMBER, letters, relaxed
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # a tie goes to the first
 FIRST_ROWS = 60
-NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
 csv.field_size_limit(1 << 30)
 

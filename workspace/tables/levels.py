@@ -36,16 +36,18 @@ def amount(value: Any) -> Decimal | None:
     return number if number.is_finite() else None
 
 
-def recogniser(levels: Sequence[Value]) -> Callable[[Value], Value]:
+def recogniser(levels: Sequence[Value], cells: Sequence[Value]) -> Callable[[Value], Value]:
     """From a cell to the level that it spells, or None. A looser likeness counts only where one level has it."""
     keys: list[Callable[[Any], Hashable]] = [str, lambda value: str(value).strip(), relaxed, amount]
+    # A spreadsheet turns "01" into 1, but a table that has both means two things by them.
+    spelled = {cell.strip() for cell in cells if isinstance(cell, str)}
     lookups: list[dict[Hashable, Value]] = [{str(level): level for level in levels}]
 
     def recognise(value: Value) -> Value:
         for k, key in enumerate(keys):
             if k == len(lookups):
                 lookups.append(unambiguous(levels, key))
-            if (level := lookups[k].get(key(value))) is not None:
+            if (level := lookups[k].get(key(value))) is not None and (key is not amount or level not in spelled):
                 return level
             if k == 1 and str(value).strip() in MISSING_WORDS:
                 break  # "None" is no way to spell the level "none"
@@ -57,7 +59,7 @@ def recogniser(levels: Sequence[Value]) -> Callable[[Value], Value]:
 def as_levels(cells: Cells, name: str, levels: Sequence[Value]) -> pd.Categorical:
     """The model's levels, then any that only the table has."""
     codes, values = distinct(cells.columns[name])
-    recognise, missing = recogniser(levels), MISSING_WORDS | set(cells.reading.missing_words)
+    recognise, missing = recogniser(levels, values), MISSING_WORDS | set(cells.reading.missing_words)
     read: list[Value] = []
     respelled = {}
     for value in values:

@@ -10,7 +10,7 @@ from explainers.table_report import Match
 from models.description import Input, Value
 from models.errors import Refusal
 from workspace.tables.cells import Cells
-from workspace.tables.levels import distinct, recogniser
+from workspace.tables.levels import amount, distinct, recogniser
 from workspace.tables.spelling import counted, letters, listed, quoted, relaxed, unambiguous
 
 PLACEHOLDER = re.compile(r"(x|f|column_|feature_?)?\d+", re.IGNORECASE)
@@ -135,10 +135,15 @@ def _dummies_of_columns(cells: Cells, absent: list[str], found: dict[str, Match]
             suffixes.setdefault(spare[relaxed(name[:cut])], {})[name[cut + 1 :]] = name
     levels: dict[str, Value] = {}
     for column, names in suffixes.items():
-        recognise, by_letters = recogniser(list(names)), unambiguous(names, letters)
         values = [value for value in distinct(cells.columns[column])[1] if value is not None]
-        spelled = {recognise(value) or by_letters.get(letters(value)): str(value).strip() for value in reversed(values)}
-        if spelled.keys() - {None} or len(values) == 1 == len(spelled):
+        recognise, unpunctuated = recogniser(list(names), values), unambiguous(values, letters)
+        spelled = {
+            suffix: unpunctuated[key]
+            for key, suffix in unambiguous(names, letters).items()
+            if key in unpunctuated and amount(suffix) is None
+        }
+        spelled |= {str(suffix): value for value in reversed(values) if (suffix := recognise(value)) is not None}
+        if spelled:
             for suffix, name in names.items():
-                found[name], levels[name] = Match(name, column, "dummy"), spelled.get(suffix, suffix)
+                found[name], levels[name] = Match(name, column, "dummy"), str(spelled.get(suffix, suffix)).strip()
     return levels

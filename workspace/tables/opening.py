@@ -9,17 +9,19 @@ import pandas as pd
 import pyarrow as pa
 
 from explainers.dataset import Dataset
+from explainers.features import kind_of
 from explainers.table_report import Concern, Match, TableReport
 from models.binding import Binding, input_columns
 from models.description import Input
 from models.errors import Refusal
 from models.examination import described
 from models.hosted import HostedModel
-from models.process import Host
+from models.process import Host, HostDied
 from workspace.tables import columns, files, labels, matching, review, targets
 from workspace.tables.cells import Cells
 from workspace.tables.features import Features, typed_features
 from workspace.tables.matching import Feed
+from workspace.tables.numbers import NotNumbers, as_numbers
 from workspace.tables.reading import Reading
 from workspace.tables.rejections import Failure, Rejection, rejections, sample_of
 from workspace.tables.spelling import counted, listed, quoted
@@ -118,13 +120,39 @@ def _failure(host: Host, loaded: Any, binding: Binding, pause: Callable[[], None
 def _accepted(
     cells: Cells, feeds: Sequence[Feed], failure: Callable[[Binding], Failure]
 ) -> tuple[Features, list[Rejection]]:
+    """Where the model does not say what type a column has, its answer to a few rows does."""
+    notes = list(cells.notes)
     features = typed_features(cells, feeds)
-    has_dates = any(dtype.kind == "M" for dtype in features.frame.dtypes)
-    if has_dates and failure(features.binding)(features.frame.head(20)) is not None:
-        # A model's own code may parse the dates itself.
-        as_written = typed_features(cells, feeds, dates=False)
-        features = features if failure(as_written.binding)(as_written.frame.head(20)) else as_written
-    return features, rejections(features.frame, features.unseen, failure(features.binding))
+    guessed = [feed.column for feed in feeds if feed.input.kind == "unknown" and feed.column in features.frame]
+    worded = [str(name) for name in guessed if kind_of(features.frame[name]) != "number"]
+    if worded and failure(features.binding)(features.frame.head(20)):
+        notes, cells.notes = cells.notes, notes
+        other = typed_features(cells, feeds, as_pandas=True)
+        features, cells.notes = (
+            (features, notes) if failure(other.binding)(other.frame.head(20)) else (other, cells.notes)
+        )
+    try:
+        return features, rejections(features.frame, features.unseen, failure(features.binding))
+    except Refusal as refusal:
+        if not guessed or isinstance(refusal, HostDied):
+            raise
+        raise _with_types(refusal, cells, features.frame[guessed]) from refusal
+
+
+def _with_types(refusal: Refusal, cells: Cells, guessed: pd.DataFrame) -> Refusal:
+    """The model fails on every row. The likeliest cause is a column of another type than it expects."""
+    kinds: dict[str, list[str]] = {}
+    for name in guessed:
+        kinds.setdefault(kind_of(guessed[name]), []).append(name)
+    for name in kinds.get("category", []):
+        try:
+            as_numbers(cells, name)
+        except NotNumbers as stray:
+            if stray.details.get("fix") == "missing_words" and guessed[name].nunique() > 20:
+                return stray
+    words = {"number": "numbers", "date": "dates"}
+    read = "; ".join(f"{listed(names)} as {words.get(kind, 'words')}" for kind, names in kinds.items())
+    return Refusal(f"{str(refusal).rstrip('.')}. It was given {read}. {matching.PREPARE}", {"fix": "files"})
 
 
 def _leave_out(cells: Cells, features: Features, rejected: list[Rejection]) -> Concern:

@@ -12,6 +12,7 @@ T = TypeVar("T", bound=Hashable)
 MISSING_WORDS = frozenset(
     {"", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "-nan", "-NaN", "NULL", "null", "None", "NaT", "\\N"}
 )
+NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
 
 def relaxed(name: Any) -> str:

@@ -92,7 +92,7 @@ def _several(cells: Cells, spare: Sequence[str], about: About, answers: Answers)
 
 def _classes(cells: Cells, name: str, classes: Sequence[Value], answers: Answers | None) -> Outcomes:
     codes, values = distinct(cells.columns[name])
-    recognise, missing = recogniser(classes), MISSING_WORDS | set(cells.reading.missing_words)
+    recognise, missing = recogniser(classes, values), MISSING_WORDS | set(cells.reading.missing_words)
     spellings: dict[object, str] = {}  # "Yes" and "yes " are one value
     words: list[str | None] = []
     for value in values:
