@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from models.binding import Binding, input_columns
 from models.description import Scale
@@ -16,11 +16,13 @@ from models.donors import with_values
 from models.errors import Inapplicable, Refusal
 from models.examination import Probe, described, examine, reproduces
 from models.process import Host, HostDied
+from models.trees import checked_trees
 
 if TYPE_CHECKING:
     from models.trees import Trees
 
 CELLS_PER_CALL = 1 << 21  # keeps each call short, so that other jobs get their turn
+TREE_STEPS_PER_CALL = 1e8
 SMALL_CALL = 20_000  # rows for which a fast path is not worth preparing
 
 
@@ -57,8 +59,11 @@ class HostedModel:
         if len(donors if picks is None else picks) == 0:
             return np.empty((0, outputs))
         if picks is not None and self._trees and self._trees.predicts(scale):
-            self.pause()
-            return self._trees.predict(donors, picks, scale)
+            if self._trees.holds(donors) and len(donors) <= max(4 * len(picks), SMALL_CALL):
+                return self._by_trees(self._trees, donors, picks, scale)
+            donors, picks = _used(donors, picks)
+            if self._trees.holds(donors):
+                return self._by_trees(self._trees, donors, picks, scale)
         values = self.own(donors, picks, scale, encode_once=picks is not None and self._encodes_once)
         if values.shape[1] != outputs:
             raise Refusal(f"The model gave {values.shape[1]} outputs for these rows, and {outputs} for others.")
@@ -66,10 +71,20 @@ class HostedModel:
             raise Refusal("The model's answer for some rows is not a number. Check the table for missing values.")
         return values
 
+    def _by_trees(self, trees: Trees, donors: pd.DataFrame, picks: np.ndarray, scale: Scale) -> np.ndarray:
+        step, parts = max(int(TREE_STEPS_PER_CALL / (trees.steps + picks.shape[1])), 256), []
+        for start in range(0, len(picks), step):
+            self.pause()
+            parts.append(trees.predict(donors, picks[start : start + step], scale))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
     def sweep(self, rows: pd.DataFrame, feature: int, grid: pd.Series, scale: Scale = "response") -> np.ndarray:
         curves = np.empty((len(rows), len(grid), len(self.about.outputs_on(scale))))
         if curves.size == 0:
             return curves
+        if self._trees and self._trees.predicts(scale):
+            self.pause()
+            return self._trees.ice(rows, feature, grid, scale)
         step = max(CELLS_PER_CALL // (len(grid) * rows.shape[1]), 1)
         for start in range(0, len(rows), step):
             part = rows.iloc[start : start + step]
@@ -162,14 +177,17 @@ class HostedModel:
 
     @cached_property
     def _trees(self) -> Trees | None:
-        from models.trees import checked_trees
-
         return checked_trees(self)
+
+
+def _used(donors: pd.DataFrame, picks: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    used = np.zeros(len(donors), bool)
+    used[picks] = True
+    return (donors, picks) if used.all() else (donors[used], (used.cumsum(dtype=np.int32) - 1)[picks])
 
 
 def _compact(donors: pd.DataFrame, picks: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
     """Leave unused donors of a large frame behind, and send picks in the narrowest type."""
     if donors.size > CELLS_PER_CALL or len(donors) > max(4 * len(picks), SMALL_CALL):
-        used, positions = np.unique(picks, return_inverse=True)
-        donors, picks = donors.iloc[used], positions.reshape(picks.shape)
+        donors, picks = _used(donors, picks)
     return donors, picks.astype(np.min_scalar_type(len(donors)), copy=False)
