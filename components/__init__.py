@@ -1,0 +1,1 @@
+"""Shared controls, figures, sentences and the report."""

@@ -1,0 +1,118 @@
+"""The one list of pages, cards and actions.
+
+A card is a generator that takes a `View` and yields parts (see `components.parts`). What it has yielded stays on
+screen when it then waits for a result or is refused, so it yields its controls first. One that yields nothing is hidden.
+"""
+
+import logging
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from components.view import View
+from models.errors import Refusal
+from workspace.jobs.job import Fault
+from workspace.results import Pending
+
+Parts = Iterable[Any]
+Draw = TypeVar("Draw", bound=Callable[[View], Parts])
+Act = TypeVar("Act", bound=Callable[..., str | None])
+# `head` is the answer above all cards; `main` and `side` are two columns; `half` and `wide` follow; `bare` has no box.
+Region = Literal["head", "main", "side", "half", "wide", "bare"]
+log = logging.getLogger("whyboard")
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    group: str | None = None  # its heading in the menu; None keeps it out of the menu
+    one_row: bool = False
+    needs_model: bool = True
+
+
+PAGES = {
+    "": Page("Projects", needs_model=False),
+    "check": Page("Check", needs_model=False),
+    "overview": Page("Overview", ""),
+    "importance": Page("Importance", "What drives the model?"),
+    "effects": Page("Effects", "What drives the model?"),
+    "interactions": Page("Interactions", "What drives the model?"),
+    "cohorts": Page("Cohorts", "What drives the model?"),
+    "row": Page("Row", "Why this prediction?", one_row=True),
+    "lime": Page("LIME and anchors", "Why this prediction?", one_row=True),
+    "what-if": Page("What if", "Why this prediction?", one_row=True),
+    "notice": Page("Reasons notice", one_row=True),
+    "structure": Page("Structure", "Can I rely on it?"),
+    "trust": Page("Trust", "Can I rely on it?"),
+    "report": Page("Report", "Can I rely on it?"),
+    "present": Page("Presentation", needs_model=False),
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    page: str | None  # None for a piece of the frame
+    draw: Callable[[View], Parts]
+    title: str = ""
+    region: Region = "wide"
+    order: float = 50  # within the page; a tab stands where its first card does
+    tab: str = ""  # cards without one make up the first tab
+    when: Callable[[View], bool] = lambda view: True  # from the profile alone: decided before the page is laid out
+
+    @property
+    def one_row(self) -> bool:
+        return self.page is not None and PAGES[self.page].one_row
+
+
+CARDS: dict[str, Card] = {}
+ACTIONS: dict[str, Callable[..., str | None]] = {}
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    """Such as `row.waterfall`: the module's place under `pages`, and the function."""
+    return f"{function.__module__.split('.')[1]}.{function.__name__}"
+
+
+def card(page: str | None, title: str = "", **options: Any) -> Callable[[Draw], Draw]:
+    def register(draw: Draw) -> Draw:
+        assert name_of(draw) not in CARDS, name_of(draw)
+        CARDS[name_of(draw)] = Card(name_of(draw), page, draw, title, **options)
+        return draw
+
+    return register
+
+
+def action(function: Act) -> Act:
+    """Register `function(view, fields, **arguments)`, which only the owner may run; see `controls.button`.
+
+    `fields` holds the values of the card's `controls.field`s. It may return a link to follow, or raise a Refusal.
+    Afterwards every card on the page is drawn again.
+    """
+    ACTIONS[name_of(function)] = function
+    return function
+
+
+def cards_on(page: str) -> list[Card]:
+    return sorted((each for each in CARDS.values() if each.page == page), key=lambda each: each.order)
+
+
+@dataclass
+class Drawn:
+    parts: list[Any] = field(default_factory=list)
+    stopped: Pending | Refusal | Fault | None = None  # why there are no more parts
+
+
+def draw(card: Card, view: View) -> Drawn:
+    drawn = Drawn()
+    try:
+        for part in card.draw(view):
+            drawn.parts.append(part)
+    except (Pending, Refusal, Fault) as reason:
+        drawn.stopped = reason
+    except Exception as error:
+        # An error's message may quote the table, so the log gets only the place.
+        log.error("%s in %s:\n%s", type(error).__name__, card.name, "".join(traceback.format_tb(error.__traceback__)))
+        drawn.stopped = Fault(f"{type(error).__name__}: {error}")
+    return drawn

@@ -1,0 +1,1 @@
+"""Result in, Plotly figure out. Figures are plain dicts, which skips Plotly's slow validation."""

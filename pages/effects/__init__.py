@@ -1,0 +1,1 @@
+"""How the prediction follows each feature."""

@@ -1,0 +1,1 @@
+"""Simple stand-ins for the model around one row."""
