@@ -121,9 +121,11 @@ class Worker:
 
 def load_kernels() -> None:
     """Compile numba's kernels, or load them from its cache."""
+    from explainers import gower
     from models import trees
 
     trees.warm_up()
+    gower.warm_up()
 
 
 def main(pipe: Connection, config: Config) -> None:
