@@ -58,7 +58,7 @@ def test_unseen_levels_are_reported_and_missing_ones_passed_on(tmp_path, custome
     np.testing.assert_allclose(model.predict(data.frame), churn_model.predict_proba(changed))
     assert data.frame.city.isna().tolist() == changed.city.isna().tolist()
     assert [each.text for each in data.report.warnings] == [
-        "“city” has values that the model did not see in training: “Oslo” (1 row)."
+        "“city” has values that the model does not know: “Oslo” (1 row)."
     ]
 
 

@@ -188,7 +188,7 @@ def _concerns(feeds: Sequence[Feed], features: Features, outcomes: targets.Outco
     for name, levels in features.unseen.items():
         if levels:
             rows = counted(int(features.frame[name].isin(levels).sum()), "row")
-            kind = "has no dummy for, and so treats alike" if name in sources else "did not see in training"
+            kind = "has no dummy for, and so treats alike" if name in sources else "does not know"
             found.append(
                 Concern("unseen", f"{quoted(name)} has values that the model {kind}: {listed(levels)} ({rows}).")
             )

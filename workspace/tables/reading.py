@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 
-class Reading(Struct, frozen=True, kw_only=True):
+class Reading(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Kept in the project's manifest, and part of every cache key. None leaves a choice to Whyboard."""
 
     target: str | tuple[str, ...] | None = None  # one column for each output; () for no target

@@ -40,7 +40,7 @@ def outcomes(cells: Cells, columns: tuple[str, ...], about: About, answers: Answ
         raise Refusal(
             f"The model predicts {counted(wanted, 'outcome')}, so it needs {counted(wanted, 'target column')} or none, "
             f"but is given {listed(columns)}.",
-            {"fix": "labels"},
+            {"fix": "labels", "outputs": wanted},
         )
     if about.task == "classification":
         return _classes(cells, columns[0], about.classes, answers)
