@@ -1,7 +1,8 @@
 """The one list of pages, cards and actions.
 
 A card is a generator that takes a `View` and yields parts (see `components.parts`). What it has yielded stays on
-screen when it then waits for a result or is refused, so it yields its controls first. One that yields nothing is hidden.
+screen when it then waits for a result or is refused, so it yields its controls first.
+One that yields nothing is hidden.
 """
 
 import logging
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from components.view import View
+from explainers.methods.profile import Medium
 from models.errors import Refusal
 from workspace.jobs.job import Fault
 from workspace.results import Pending
@@ -20,6 +22,7 @@ Draw = TypeVar("Draw", bound=Callable[[View], Parts])
 Act = TypeVar("Act", bound=Callable[..., str | None])
 # `head` is the answer above all cards; `main` and `side` are two columns; `half` and `wide` follow; `bare` has no box.
 Region = Literal["head", "main", "side", "half", "wide", "bare"]
+ALL_MEDIA: tuple[Medium, ...] = ("table", "text", "images")
 log = logging.getLogger("whyboard")
 
 
@@ -29,6 +32,7 @@ class Page:
     group: str | None = None  # its heading in the menu; None keeps it out of the menu
     one_row: bool = False
     needs_model: bool = True
+    media: tuple[Medium, ...] = ("table", "text")  # what its cards can explain, unless they say otherwise
 
 
 PAGES = {
@@ -36,11 +40,11 @@ PAGES = {
     "check": Page("Check", needs_model=False),
     "overview": Page("Overview", ""),
     "importance": Page("Importance", "What drives the model?"),
-    "effects": Page("Effects", "What drives the model?"),
-    "interactions": Page("Interactions", "What drives the model?"),
+    "effects": Page("Effects", "What drives the model?", media=("table",)),
+    "interactions": Page("Interactions", "What drives the model?", media=("table",)),
     "cohorts": Page("Cohorts", "What drives the model?"),
     "row": Page("Row", "Why this prediction?", one_row=True),
-    "lime": Page("LIME and anchors", "Why this prediction?", one_row=True),
+    "lime": Page("LIME and anchors", "Why this prediction?", one_row=True, media=("table",)),
     "what-if": Page("What if", "Why this prediction?", one_row=True),
     "notice": Page("Reasons notice", one_row=True),
     "structure": Page("Structure", "Can I rely on it?"),
@@ -60,6 +64,11 @@ class Card:
     order: float = 50  # within the page; a tab stands where its first card does
     tab: str = ""  # cards without one make up the first tab
     when: Callable[[View], bool] = lambda view: True  # from the profile alone: decided before the page is laid out
+    media: tuple[Medium, ...] = ()  # in place of its page's
+
+    def applies(self, view: View) -> bool:
+        page = PAGES[self.page or ""]
+        return (not page.needs_model or view.profile.medium in (self.media or page.media)) and self.when(view)
 
     @property
     def one_row(self) -> bool:

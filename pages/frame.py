@@ -97,7 +97,10 @@ def page(view: View) -> Iterator[Any]:
         )
         yield [link(*way_out)]
         raise
-    cards = [each for each in cards_on(path) if each.when(view)]
+    cards = [each for each in cards_on(path) if each.applies(view)]
+    if not cards:
+        yield from _needs_table(view, path)
+        return
     tabs = list(dict.fromkeys(sorted((each.tab for each in cards), key=bool)))
     tab = view.choice("tab", tabs) if len(tabs) > 1 else tabs[0]
     if len(tabs) > 1:
@@ -105,6 +108,12 @@ def page(view: View) -> Iterator[Any]:
         setattr(links[tabs.index(tab)], "aria-current", "true")
         yield html.Div(links, className="tabs")
     yield from _arranged([each for each in cards if each.tab == tab])
+
+
+def _needs_table(view: View, path: str) -> Iterator[Any]:
+    takes, parts = ("images", "regions") if view.profile.medium == "images" else ("only text", "words")
+    yield headline(f"The {PAGES[path].title} page needs a table of features")
+    yield [f"This model takes {takes}. ", link("LIME", "lime"), f" shows which {parts} a prediction rests on."]
 
 
 def _arranged(cards: list[Card]) -> Iterator[Any]:

@@ -1,11 +1,15 @@
 """What the model and the table are. The web process learns of a project through this."""
 
+from typing import Literal
+
 from explainers.features import Feature, summarise
 from explainers.registry import Result, Settings, method
 from explainers.study import Study
 from explainers.table_report import TableReport
 from models.description import About
 from models.errors import Refusal
+
+Medium = Literal["table", "text", "images"]
 
 
 class Profile(Result, frozen=True, kw_only=True):
@@ -17,6 +21,12 @@ class Profile(Result, frozen=True, kw_only=True):
     id_column: str | None
     choices: tuple[str, ...]  # `about.choices`, in the table's words
     report: TableReport
+
+    @property
+    def medium(self) -> Medium:
+        """What the model takes. Text beside other columns is a table."""
+        kinds = {feature.kind for feature in self.features}
+        return "images" if "image" in kinds else "text" if kinds == {"text"} else "table"
 
     def column(self, name: str) -> Feature:
         for feature in (*self.features, *self.extras):
