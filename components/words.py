@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from explainers.methods.profile import Profile
 from explainers.selection import Condition
 from models.description import Scale, Value
@@ -93,6 +95,16 @@ class Words:
         label = label.removesuffix(".0")
         return f"{self.name(targets[0])} = {label}" if targets else f"class {label}"
 
+    def decision(self, decisions: np.ndarray | None, row: int) -> str:
+        return "" if decisions is None else self.profile.choices[decisions[row]]
+
+    def outcome(self, targets: np.ndarray | None, row: int) -> str:
+        """A row's true class or number; empty when unknown."""
+        actual = math.nan if targets is None else targets[row, min(self.output, targets.shape[1] - 1)]
+        if math.isnan(actual):
+            return ""
+        return self.profile.choices[int(actual)] if self.about.task == "classification" else number(actual, 4)
+
     @property
     def quantity(self) -> str:
         """Such as "chance of Approved" or "predicted price"."""
@@ -113,4 +125,4 @@ class Words:
     def shift(self, value: float, signed: bool = True) -> str:
         """A change of the quantity, without its unit."""
         size = f"{abs(value) * 100:.1f}" if self.chance else number(abs(value), 3 if abs(value) >= 0.1 else 2)
-        return ("−" if value < 0 else "+") + size if signed else size
+        return ("−" if value < 0 else "+") + size if signed and size.strip("0.") else size

@@ -71,9 +71,9 @@ def waterfall(
         "hoverinfo": "skip",
     }
     texts = [
-        safe(words.amount(start[1])),
+        "\u2002" + safe(words.amount(start[1])),
         *(_amount(words, reason) for reason in shown),
-        f"<b>{safe(words.amount(end[1]))}</b>",
+        f"\u2002<b>{safe(words.amount(end[1]))}</b>",
     ]
     notes = base.notes_at([first, *ends, last], texts, [True, *(shifts >= 0), True], [INK, *colours, INK])
 

@@ -1,6 +1,5 @@
 """The searchable table of rows. The grid fetches only the rows in view."""
 
-import math
 from collections.abc import Iterator
 from typing import Any, get_args
 
@@ -14,7 +13,7 @@ from components import controls
 from components.cards import card
 from components.parts import Tools, quiet
 from components.view import View
-from components.words import capital, counted, number, shortened
+from components.words import capital, counted, shortened
 from explainers.methods.rows import Listing, ListingSettings, Order
 from models.errors import Refusal
 from server.context import caller, workspace
@@ -77,7 +76,7 @@ def rows(view: View) -> Iterator[Any]:
             "rowHeight": ROW_PIXELS,
             "headerHeight": ROW_PIXELS,
         },
-        style={"height": (min(total, 8) + 1) * ROW_PIXELS + 20},
+        style={"height": (min(total, 8) + 1) * ROW_PIXELS + 16},
         className="grid",
     )
     yield Tools([grid], "block")
@@ -107,17 +106,11 @@ def fetch_rows(request: dict[str, Any] | None, params: dict[str, str]) -> dict[s
 
 
 def _records(view: View, listing: Listing) -> Iterator[dict[str, str]]:
-    words, choices = view.words_on("response"), view.profile.choices
+    words = view.words_on("response")
     features = list(listing.values.items())[:MOST_COLUMNS]
     for i, (row, prediction) in enumerate(zip(listing.rows, view.pick(listing.predictions), strict=True)):
         record = {"row": str(row), "label": listing.labels[i], "prediction": words.amount(prediction)}
-        if listing.decisions is not None:
-            record["decision"] = choices[listing.decisions[i]]
-        actual = (
-            math.nan if listing.targets is None else listing.targets[i, min(view.output, listing.targets.shape[1] - 1)]
-        )
-        if not math.isnan(actual):
-            record["actual"] = number(actual, 4) if listing.decisions is None else choices[int(actual)]
+        record |= {"decision": words.decision(listing.decisions, i), "actual": words.outcome(listing.targets, i)}
         yield record | {
             f"f{j}": shortened(words.value(name, cells[i]), 200) for j, (name, cells) in enumerate(features)
         }

@@ -1,0 +1,98 @@
+"""How good the model is, what drives it, and rows worth a look."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from components import controls
+from components.cards import card
+from components.drivers import drivers_chart, linked, top_drivers
+from components.parts import Tools, caveats, figures, headline, link, quiet, table
+from components.view import View
+from components.words import capital, counted, number, percent
+from explainers.methods.ice import IceSettings
+from explainers.methods.performance import PerformanceSettings, Score
+from explainers.methods.rows import ListingSettings, Order
+from explainers.metrics import METRICS
+from pages.importance.measures import shuffle_settings
+
+SEEN = {
+    True: "The model was trained on these rows, so new rows will probably score worse.",
+    False: "The model was not trained on these rows.",
+    None: "If the model was trained on these rows, new rows will probably score worse.",
+}
+
+
+def _shown(metric: str, value: float) -> str:
+    return percent(value) if "accuracy" in metric else number(-value if metric.startswith("neg_") else round(value, 3))
+
+
+def _tile(score: Score) -> tuple[str, str, str]:
+    low, high = (score.high, score.low) if score.metric.startswith("neg_") else (score.low, score.high)
+    remark = (
+        f"{_shown(score.metric, low)} to {_shown(score.metric, high)}; a guess: {_shown(score.metric, score.baseline)}"
+    )
+    return METRICS[score.metric].title, _shown(score.metric, score.model), remark
+
+
+@card("overview", region="head", order=0)
+def answer(view: View) -> Iterator[Any]:
+    profile = view.profile
+    if profile.target_columns:
+        result = view.ask(PerformanceSettings(view.cohort, view.threshold))
+        main = result.scores[0]
+        score = f"{METRICS[main.metric].title} {_shown(main.metric, main.model)}"
+        against = f"{score}, against {_shown(main.metric, main.baseline)} for a guess"
+        yield headline(
+            f"This model is too weak to be worth explaining: {against}"
+            if result.weak
+            else f"This model reaches {against}"
+        )
+    else:
+        yield headline(f"{view.project.manifest.name}: a {profile.about.estimator} on {counted(profile.rows, 'row')}")
+    top = top_drivers(view)
+    size = f"It is a {profile.about.estimator} on {counted(len(profile.features), 'feature')}"
+    yield (
+        [f"{size}, and relies most on ", *linked(view, top), "."] if top else f"{size}; none moves its prediction here."
+    )
+    if view.project.manifest.note:
+        yield quiet(view.project.manifest.note)
+    view.prefetch(view.row_shap, IceSettings(view.feature, view.cohort, view.scale), shuffle_settings(view))
+
+
+@card("overview", "How good is it?", region="main", order=1)
+def scores(view: View) -> Iterator[Any]:
+    if not view.profile.target_columns:
+        yield ["The table has no target, so the model is explained but not scored. ", link("Choose one", "check"), "."]
+        return
+    result = view.ask(PerformanceSettings(view.cohort, view.threshold))
+    yield figures(*map(_tile, result.scores))
+    yield caveats(result)
+    guess = "the most common class, or the classes' shares" if view.about.task == "classification" else "the mean"
+    seen = SEEN[view.project.manifest.trained_on_rows]
+    yield quiet(f"On {view.rows_used(result.rows)}, with 95% intervals. A guess always answers with {guess}. {seen}")
+
+
+@card("overview", "What drives it", region="main", order=2)
+def drivers(view: View) -> Iterator[Any]:
+    yield Tools([controls.scale_switch(view)], "title")
+    yield drivers_chart(view, 8)
+
+
+@card("overview", "Rows worth a look", order=30)
+def notable_rows(view: View) -> Iterator[Any]:
+    words, classes, scored = view.words_on("response"), view.about.task == "classification", view.profile.target_columns
+    kinds: dict[Order, str] = {"wrong": "Confidently wrong" if classes else "Largest error"} if scored else {}
+    kinds |= {"borderline": "Borderline"} if classes else {}
+    kinds |= {"highest": "Highest", "lowest": "Lowest", "typical": "Typical"}
+    settings, lines = ListingSettings(view.cohort, output=view.output, threshold=view.threshold), []
+    for order, why in kinds.items():
+        found = view.ask(msgspec.structs.replace(settings, order=order, count=2 if order == "wrong" else 1))
+        for i, row in enumerate(found.rows):
+            prediction = words.amount(view.pick(found.predictions[i]))
+            outcomes = [words.decision(found.decisions, i)] * classes + [words.outcome(found.targets, i)] * bool(scored)
+            lines.append(
+                [link(why, "row", order=order, row=row), link(found.labels[i], "row", row=row), prediction, *outcomes]
+            )
+    yield table(["Why", "Row", capital(words.quantity), *["Decision"] * classes, *["Actual"] * bool(scored)], lines)
