@@ -1,0 +1,1 @@
+"""Whyboard beside its peers, in one run: `python -m benchmarks [NAME ...]`."""
