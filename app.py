@@ -18,11 +18,12 @@ def build(workspace: "Workspace", token: str) -> "Dash":
     from flask import Flask
 
     from pages import frame
-    from server import access, api, downloads, uploads
+    from server import access, api, compression, downloads, uploads
 
     dash._dash_renderer._set_react_version("19.2.4")  # Mantine shows a blank page on Dash's default
     config, server = workspace.config, Flask("whyboard", static_folder=None)
     server.extensions["workspace"] = workspace
+    server.config.update(compression.SETTINGS)
     for routes in (api.api, uploads.uploads, downloads.downloads):
         server.register_blueprint(routes)
     app = dash.Dash(
@@ -32,14 +33,14 @@ def build(workspace: "Workspace", token: str) -> "Dash":
         update_title=None,
         assets_folder=str(Path(__file__).parent / "assets"),
         routes_pathname_prefix="/",
-        requests_pathname_prefix=f"/{config.prefix.strip('/')}/".replace("//", "/"),
+        requests_pathname_prefix=config.prefix,
         suppress_callback_exceptions=True,
         compress=not config.loopback,
         health_endpoint="health",
         enable_mcp=False,
     )
     frame.install(app)
-    access.guard(server, config, token, app.csp_hashes())
+    access.guard(app, config, token)
     return app
 
 

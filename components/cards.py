@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar
 from components.view import View
 from explainers.methods.profile import Medium
 from models.errors import Refusal
+from workspace.callers import Audience
 from workspace.jobs.job import Fault
 from workspace.results import Pending
 
@@ -23,6 +24,7 @@ Act = TypeVar("Act", bound=Callable[..., str | None])
 # `head` is the answer above all cards; `main` and `side` are two columns; `half` and `wide` follow; `bare` has no box.
 Region = Literal["head", "main", "side", "half", "wide", "bare"]
 ALL_MEDIA: tuple[Medium, ...] = ("table", "text", "images")
+FRAME = ("frame.page", "header.pickers")
 log = logging.getLogger("whyboard")
 
 
@@ -33,24 +35,25 @@ class Page:
     one_row: bool = False
     needs_model: bool = True
     media: tuple[Medium, ...] = ("table", "text")  # what its cards can explain, unless they say otherwise
+    audience: Audience = "owner"  # which read-only links open it
 
 
 PAGES = {
     "": Page("Projects", needs_model=False),
     "check": Page("Check", needs_model=False),
-    "overview": Page("Overview", ""),
-    "importance": Page("Importance", "What drives the model?"),
-    "effects": Page("Effects", "What drives the model?", media=("table",)),
-    "interactions": Page("Interactions", "What drives the model?", media=("table",)),
-    "cohorts": Page("Cohorts", "What drives the model?"),
-    "row": Page("Row", "Why this prediction?", one_row=True),
-    "lime": Page("LIME and anchors", "Why this prediction?", one_row=True, media=("table",)),
-    "what-if": Page("What if", "Why this prediction?", one_row=True),
-    "notice": Page("Reasons notice", one_row=True),
-    "structure": Page("Structure", "Can I rely on it?"),
-    "trust": Page("Trust", "Can I rely on it?"),
+    "overview": Page("Overview", "", audience="explore"),
+    "importance": Page("Importance", "What drives the model?", audience="explore"),
+    "effects": Page("Effects", "What drives the model?", media=("table",), audience="explore"),
+    "interactions": Page("Interactions", "What drives the model?", media=("table",), audience="explore"),
+    "cohorts": Page("Cohorts", "What drives the model?", audience="explore"),
+    "row": Page("Row", "Why this prediction?", one_row=True, audience="explore"),
+    "lime": Page("LIME and anchors", "Why this prediction?", one_row=True, media=("table",), audience="explore"),
+    "what-if": Page("What if", "Why this prediction?", one_row=True, audience="explore"),
+    "notice": Page("Reasons notice", one_row=True, audience="explore"),
+    "structure": Page("Structure", "Can I rely on it?", audience="explore"),
+    "trust": Page("Trust", "Can I rely on it?", audience="explore"),
     "report": Page("Report", "Can I rely on it?"),
-    "present": Page("Presentation", needs_model=False),
+    "present": Page("Presentation", needs_model=False, audience="pins"),
 }
 
 
@@ -65,9 +68,12 @@ class Card:
     tab: str = ""  # cards without one make up the first tab
     when: Callable[[View], bool] = lambda view: True  # from the profile alone: decided before the page is laid out
     media: tuple[Medium, ...] = ()  # in place of its page's
+    audience: Audience | None = None  # in place of its page's
 
     def applies(self, view: View) -> bool:
         page = PAGES[self.page or ""]
+        if not view.caller.among(self.audience or page.audience, view.get("project")):
+            return False
         return (not page.needs_model or view.profile.medium in (self.media or page.media)) and self.when(view)
 
     @property
@@ -116,6 +122,9 @@ class Drawn:
 def draw(card: Card, view: View) -> Drawn:
     drawn = Drawn()
     try:
+        # The frame draws for everyone: it tells a reader what is closed.
+        if card.name not in FRAME:
+            view.caller.admit(card.audience or PAGES[card.page or ""].audience, view.params.get("project", ""))
         for part in card.draw(view):
             drawn.parts.append(part)
     except (Pending, Refusal, Fault) as reason:

@@ -89,6 +89,7 @@ class View:
     def project(self) -> Project:
         if not self.get("project"):
             raise Inapplicable("No project is open. Choose one on the home page.")
+        self.caller.admit("explore", self.get("project"))
         return self.workspace.projects.get(self.get("project"))
 
     @cached_property

@@ -17,7 +17,7 @@ from components.cards import ACTIONS, CARDS, PAGES, Card, card, cards_on, draw
 from components.parts import address, headline, link
 from components.view import View
 from models.errors import Refusal
-from server.context import caller, workspace
+from server.context import caller, for_links, workspace
 from workspace.jobs.job import Fault, Priority
 from workspace.projects import UnknownProject
 from workspace.results import Pending
@@ -85,7 +85,9 @@ def page(view: View) -> Iterator[Any]:
     if path not in PAGES or not cards_on(path):
         yield from (headline("There is no such page"), [link("Go to the projects", "")])
         return
-    view.get("project")
+    if not view.caller.among(PAGES[path].audience, view.get("project")):
+        yield from _shared_projects(view)
+        return
     try:
         if PAGES[path].needs_model:
             _ = view.profile
@@ -108,6 +110,14 @@ def page(view: View) -> Iterator[Any]:
         setattr(links[tabs.index(tab)], "aria-current", "true")
         yield html.Div(links, className="tabs")
     yield from _arranged([each for each in cards if each.tab == tab])
+
+
+def _shared_projects(view: View) -> Iterator[Any]:
+    yield headline("This is a read-only link")
+    yield "It does not open this page. It opens:" if view.get("page") else "It opens:"
+    for each in view.caller.links:
+        name = view.workspace.projects.get(each.project).manifest.name
+        yield [link(name, "present" if each.kind == "pins" else "overview", project=each.project)]
 
 
 def _needs_table(view: View, path: str) -> Iterator[Any]:
@@ -133,6 +143,7 @@ def _arranged(cards: list[Card]) -> Iterator[Any]:
     Input(_each("ask"), "data"),
     prevent_initial_call=True,
 )
+@for_links
 def draw_card(ask: dict[str, Any] | None) -> tuple[Any, Any, dict[str, Any]]:
     """`ask` holds the URL's parameters. A poll also says how many parts are on screen."""
     asked = CARDS.get(ctx.outputs_list[0]["id"]["card"])

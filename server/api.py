@@ -1,7 +1,9 @@
 """The JSON API."""
 
+import logging
 import threading
-from collections.abc import Iterator
+import traceback
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import msgspec
@@ -10,9 +12,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from explainers.packing import as_json
-from explainers.registry import method_named
+from explainers.registry import Settings, method_named
 from models.errors import Refusal
-from server.context import caller, workspace
+from server.context import caller, for_links, workspace
+from workspace.allowance import Busy
 from workspace.callers import Forbidden
 from workspace.jobs.job import Fault
 from workspace.projects import UnknownProject
@@ -20,18 +23,25 @@ from workspace.projects import UnknownProject
 THREADS = 64
 LARGEST_SETTINGS = 128 << 20
 api = Blueprint("api", __name__, url_prefix="/api")
-_waiting = threading.BoundedSemaphore(THREADS // 2)
+log = logging.getLogger("whyboard")
+_owners_waiting, _links_waiting = threading.BoundedSemaphore(THREADS // 2), threading.BoundedSemaphore(THREADS // 8)
+
+# A read-only link chooses what to look at. The settings that decide how hard to work keep their defaults.
+LINK_METHODS = ("anchor", "counterfactual", "ice", "importance", "interactions", "lime", "lime_text", "predict", "shap")
+LINK_SETTINGS = ("feature", "frozen", "kind", "metric", "output", "row", "rows", "scale", "seed", "threshold")
+LINK_ROWS = 100
 
 
 @contextmanager
 def waiting() -> Iterator[None]:
     """Around a call that blocks on a job: too many would leave no thread for pages and the health check."""
-    if not _waiting.acquire(blocking=False):
+    seats = _owners_waiting if caller().owner else _links_waiting
+    if not seats.acquire(blocking=False):
         raise ServiceUnavailable("Too many calls are waiting. Try again shortly.", retry_after=2)
     try:
         yield
     finally:
-        _waiting.release()
+        seats.release()
 
 
 @api.get("/projects")
@@ -46,16 +56,35 @@ def delete_project(id: str) -> ResponseReturnValue:
 
 
 @api.post("/projects/<id>/<name>")
+@for_links
 def run_method(id: str, name: str) -> ResponseReturnValue:
+    caller().admit("explore", id)
     project, method = workspace().projects.get(id), method_named(name)
-    request.max_content_length = LARGEST_SETTINGS
+    request.max_content_length = request.max_content_length or LARGEST_SETTINGS
     try:
-        settings = method.parse(msgspec.json.decode(request.get_data() or b"{}"))
+        fields = msgspec.json.decode(request.get_data() or b"{}")
     except msgspec.DecodeError as error:
         raise Refusal(f"The settings are not JSON: {error}") from error
+    settings = method.parse(fields)
+    if not caller().owner:
+        _admit_link(name, fields, settings)
     with waiting():
         result = workspace().result(project, settings, caller())
     return Response(as_json(settings, result), mimetype="application/json")
+
+
+def _admit_link(method: str, given: Iterable[str], settings: Settings) -> None:
+    if method not in LINK_METHODS:
+        raise Forbidden(f"Through the API, a read-only link may ask for: {', '.join(LINK_METHODS)}.")
+    if closed := [name for name in given if name not in LINK_SETTINGS]:
+        raise Forbidden(f"A read-only link may not set {closed[0]}. It may set: {', '.join(LINK_SETTINGS)}.")
+    if isinstance(rows := getattr(settings, "rows", None), tuple) and len(rows) > LINK_ROWS:
+        raise Forbidden(f"A read-only link may list up to {LINK_ROWS} rows at a time.")
+
+
+@api.app_errorhandler(Busy)
+def busy(error: Busy) -> ResponseReturnValue:
+    return jsonify(error=str(error)), 503, {"Retry-After": "2"}
 
 
 @api.app_errorhandler(Refusal)
@@ -67,6 +96,15 @@ def refused(error: Refusal) -> ResponseReturnValue:
 @api.app_errorhandler(Fault)
 def failed(error: Fault) -> ResponseReturnValue:
     return jsonify(error=f"Whyboard failed on this request. {error.args[0]}"), 500
+
+
+@api.app_errorhandler(Exception)
+def crashed(error: Exception) -> ResponseReturnValue:
+    # An error's message may quote the table, so the log gets only the place.
+    log.error(
+        "%s in %s:\n%s", type(error).__name__, request.endpoint, "".join(traceback.format_tb(error.__traceback__))
+    )
+    return jsonify(error=f"Whyboard failed on this request ({type(error).__name__})."), 500
 
 
 @api.app_errorhandler(OSError)

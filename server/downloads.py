@@ -10,12 +10,13 @@ from components.parts import Chart
 from components.spreadsheets import as_csv
 from components.view import View
 from server.api import waiting
-from server.context import caller, workspace
+from server.context import caller, for_links, workspace
 
 downloads = Blueprint("downloads", __name__, url_prefix="/download")
 
 
 @downloads.get("/<name>/<int:number>.csv")
+@for_links
 def chart_numbers(name: str, number: int) -> ResponseReturnValue:
     card = CARDS.get(name) or abort(404, "There is no such chart.")
     with waiting():

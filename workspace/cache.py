@@ -1,8 +1,8 @@
 """Results on disk, and the one place where their keys are made."""
 
 import hashlib
+import platform
 import sqlite3
-import sys
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -11,18 +11,19 @@ from typing import Any
 
 import diskcache
 import msgspec
+from propcache import cached_property
 
 from explainers.registry import Settings, method_for
 from workspace.projects import Manifest
 
-OWN_LIBRARIES = ("lime", "numba", "numpy", "pandas", "scikit-learn", "scipy", "shap")
+OWN_LIBRARIES = ("lime", "numba", "numpy", "pandas", "scikit-learn", "scipy", "shap", "whyboard")
 MODEL_LIBRARIES = ("catboost", "lightgbm", "onnxruntime", "xgboost", "xgboost-cpu")
 TROUBLE = (OSError, sqlite3.Error, diskcache.Timeout)  # a full disk or a deleted cache only costs a recomputation
 
 
 @cache
-def _environment() -> dict[str, str]:
-    versions = {"python": sys.version}
+def environment() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
     for name in OWN_LIBRARIES + MODEL_LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
@@ -40,7 +41,7 @@ def fingerprint(manifest: Manifest) -> str:
 
 def result_key(manifest: Manifest, settings: Settings) -> str:
     method = method_for(settings)
-    return _digest(fingerprint(manifest), manifest.libraries, _environment(), method.name, method.version, settings)
+    return _digest(fingerprint(manifest), manifest.libraries, environment(), method.name, method.version, settings)
 
 
 class BytesOnly(diskcache.Disk):
@@ -57,13 +58,18 @@ class BytesOnly(diskcache.Disk):
 class Cache:
     def __init__(self, folder: Path, megabytes: int) -> None:
         self.folder, self.limit = folder, megabytes << 20
-        self.entries = diskcache.Cache(
-            str(folder),
+
+    @cached_property
+    def entries(self) -> diskcache.Cache:
+        """Opened on first use, so that a server starts on a full disk too."""
+        return diskcache.Cache(
+            str(self.folder),
             disk=BytesOnly,
             size_limit=self.limit,
             eviction_policy="least-recently-used",
             cull_limit=2,
             tag_index=True,
+            sqlite_secure_delete=1,  # results quote rows, which go with their project
         )
 
     def get(self, key: str) -> bytes | None:
@@ -77,5 +83,10 @@ class Cache:
                 self.entries.set(key, content, tag=project)
                 self.entries.cull()
 
+    def drop(self, key: str) -> None:
+        with suppress(*TROUBLE):
+            self.entries.delete(key)
+
     def evict(self, project: str) -> None:
-        self.entries.evict(project, retry=True)
+        with suppress(*TROUBLE):
+            self.entries.evict(project, retry=True)

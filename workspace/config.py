@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, get_type_hints
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,15 +15,17 @@ from models.errors import Refusal
 from models.opening import Policy
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+URL = r"^(https?://[\w.:\[\]-]+(/[\w.~/-]*)?)?$"
 
 
 class Config(Struct, frozen=True, kw_only=True):
     home: Annotated[str, Meta(description="folder for projects, cache and runtimes")] = str(user_data_path("whyboard"))
     host: Annotated[str, Meta(description="address to listen on")] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535, description="port to listen on")] = 8050
-    prefix: Annotated[str, Meta(description="the path under which a proxy serves the app")] = "/"
+    url: Annotated[str, Meta(pattern=URL, description="the address at which a proxy serves the app")] = ""
     workers: Annotated[int, Meta(ge=1, description="processes that compute results")] = min(max(CORES // 2, 2), 4)
     prefetch: Annotated[bool, Meta(description="prepare likely next results while idle")] = True
+    link_seconds: Annotated[float, Meta(gt=0, description="time cap of a job that a read-only link starts")] = 60
     cache_mb: Annotated[int, Meta(ge=1, description="size cap of the result cache")] = 4096
     runtimes_mb: Annotated[int, Meta(ge=1, description="size cap of the models' runtimes")] = 10_240
     model_memory_mb: Annotated[int, Meta(ge=1, description="memory cap of a model's process")] = 4096
@@ -35,11 +38,14 @@ class Config(Struct, frozen=True, kw_only=True):
         return Path(self.home).expanduser().absolute()
 
     @property
+    def prefix(self) -> str:
+        """The app's path, with a slash at each end."""
+        return urlsplit(self.url).path.rstrip("/") + "/"
+
+    @property
     def loopback(self) -> bool:
-        try:
-            return ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        """Whether only this machine reaches the app, directly or through the proxy."""
+        return is_loopback(self.host) and is_loopback(urlsplit(self.url).hostname or self.host)
 
     @property
     def policy(self) -> Policy:
@@ -53,6 +59,13 @@ class Config(Struct, frozen=True, kw_only=True):
             runtimes_mb=self.runtimes_mb,
             threads=CORES,
         )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def add_flags(parser: ArgumentParser) -> None:

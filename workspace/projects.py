@@ -7,17 +7,17 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Struct
+from filelock import FileLock, Timeout
+from msgspec import Meta, Struct
 
 from models.errors import Refusal
 from models.opening import Opening
@@ -27,12 +27,12 @@ FORMAT = 1
 LARGEST_FILE = 1 << 30
 T = TypeVar("T")
 Upload = tuple[str, IO[bytes]]  # a file's name and content
-
-_writing = threading.RLock()
+ProjectId = Annotated[str, Meta(pattern=r"^[0-9a-f]{12}\Z")]
+SCRATCH = ".scratch-"
 
 
 class StoredFile(Struct, frozen=True):
-    name: str
+    name: Annotated[str, Meta(pattern=r"^[^/\\]+\Z")]
     sha256: str
     size: int
 
@@ -86,8 +86,12 @@ class Project:
     def data_file(self) -> Path:
         return self.folder / "data" / self.manifest.data.name
 
+    def locked(self) -> FileLock:
+        """Around each change. Commands write to projects too, so it holds between processes."""
+        return _lock(self.folder.parent)
+
     def change(self, **fields: Any) -> Project:
-        with _writing:
+        with self.locked():
             manifest = msgspec.structs.replace(Project.read(self.folder).manifest, **fields)
             write_atomically(self.folder / "manifest.json", _readable(manifest))
         return Project(self.folder, manifest)
@@ -98,9 +102,11 @@ class Project:
             return msgspec.json.decode(self._path(kind).read_bytes(), type=kind)
         except FileNotFoundError:
             return kind()
+        except msgspec.DecodeError as error:
+            raise Refusal(f"{self._path(kind).name} of project {self.id} is damaged: {error}") from error
 
     def update(self, kind: type[T], change: Callable[[T], T]) -> None:
-        with _writing:
+        with self.locked():
             write_atomically(self._path(kind), _readable(change(self.document(kind))))
 
     def _path(self, kind: type) -> Path:
@@ -131,21 +137,52 @@ class Projects:
             stored = tuple(store(upload, draft / "model") for upload in models)
             fields = {"name": Path(stored[0].name).stem, "created": datetime.now(UTC)} | fields
             manifest = Manifest(models=stored, data=store(data, draft / "data"), **fields)
-            write_atomically(draft / "manifest.json", _readable(manifest))
-            return Project(draft.rename(self.folder / secrets.token_hex(6)), manifest)
+            return self.adopt(draft, manifest)
+
+    def adopt(self, draft: Path, manifest: Manifest) -> Project:
+        """Make a project, under a new id, of a scratch folder that holds its files."""
+        write_atomically(draft / "manifest.json", _readable(manifest))
+        return Project(draft.rename(self.folder / secrets.token_hex(6)), manifest)
 
     def delete(self, project: Project) -> None:
-        with self.scratch() as bin, suppress(FileNotFoundError):
-            project.folder.rename(bin / project.id)
+        """It is unlisted in one step, which needs no free space."""
+        with suppress(FileNotFoundError):
+            shutil.rmtree(project.folder.rename(self.folder / f"{SCRATCH}{project.id}"), ignore_errors=True)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A folder on the projects' disk that is not listed."""
-        folder = Path(tempfile.mkdtemp(prefix=".scratch-", dir=self.folder))
-        try:
+        folder = self.folder / f"{SCRATCH}{secrets.token_hex(8)}"
+        with _holding(folder):
+            folder.mkdir(mode=0o700)
             yield folder
+
+    def sweep(self) -> None:
+        """Remove what killed processes left behind. A running one holds its folder's lock."""
+        for folder in {path.with_suffix("") for path in self.folder.glob(f"{SCRATCH}*")}:
+            with suppress(Timeout, OSError), _holding(folder, blocking=False):
+                pass
+        with suppress(OSError), _lock(self.folder):
+            for draft in self.folder.glob("[0-9a-f]*/.*.draft"):
+                draft.unlink()
+
+
+@cache
+def _lock(projects: Path) -> FileLock:
+    return FileLock(projects / ".lock")
+
+
+@contextmanager
+def _holding(scratch: Path, blocking: bool = True) -> Iterator[None]:
+    """The folder goes afterwards."""
+    lock = scratch.with_suffix(".lock")
+    with FileLock(lock, blocking=blocking):
+        try:
+            yield
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(scratch, ignore_errors=True)
+            with suppress(OSError):
+                lock.unlink()
 
 
 def store(upload: Upload, folder: Path) -> StoredFile:

@@ -1,6 +1,7 @@
 """The one way to a result: from memory, from the cache, or through a job."""
 
 import threading
+import time
 from contextlib import suppress
 
 import msgspec
@@ -10,8 +11,10 @@ from explainers.methods.profile import ProfileSettings
 from explainers.packing import unpack
 from explainers.registry import R, Result, Settings, method_for
 from models.errors import Refusal
+from workspace.allowance import Allowance, Busy
+from workspace.audit import Audit
 from workspace.cache import Cache, result_key
-from workspace.callers import OWNER, Caller
+from workspace.callers import OWNER, Caller, Forbidden
 from workspace.config import Config
 from workspace.jobs.job import Fault, Job, Priority
 from workspace.jobs.scheduler import Scheduler
@@ -38,6 +41,7 @@ class Workspace:
         self.recent: LRUCache[str, tuple[Result, int]] = LRUCache(RECENT_BYTES, lambda entry: entry[1])
         self.running: dict[str, Job] = {}
         self.failed: TTLCache[str, Job] = TTLCache(1000, FAILURE_SECONDS)
+        self.audit, self.allowance = Audit(), Allowance(config.link_seconds, self._overdue)
         self.scheduler = Scheduler(config, self._opened, self._finished)
 
     def result(
@@ -51,14 +55,25 @@ class Workspace:
         retry: bool = True,
     ) -> R:
         """Raises Pending after `wait` seconds. Without `retry`, a recent failure is raised, not tried again."""
-        caller.admit(project, settings)
-        job = self.start(project, settings, priority, retry)
+        caller.admit("explore", project.id)
+        deadline = time.monotonic() + (wait or 0)
+        while True:
+            try:
+                job = self.start(project, settings, priority, retry, caller)
+                break
+            except Busy:
+                if wait is None:
+                    raise
+                if time.monotonic() >= deadline:
+                    raise Pending(Job("", project, settings, priority, doing="Waiting for other readers")) from None
+                time.sleep(0.02)
         with self.lock:
-            job.waiters += wait is None
-        if not job.ended.wait(wait):
+            job.waiters += wait is None and caller.owner
+        if not job.ended.wait(None if wait is None else max(deadline - time.monotonic(), 0)):
             raise Pending(job)
         if job.error:
             raise job.error.with_traceback(None)
+        self.audit.note(project, job.key, settings, job.result, caller)  # type: ignore[arg-type]
         return job.result  # type: ignore[return-value]
 
     def prefetch(self, project: Project, settings: Settings) -> None:
@@ -82,7 +97,9 @@ class Workspace:
     def close(self) -> None:
         self.scheduler.close()
 
-    def start(self, project: Project, settings: Settings, priority: Priority, retry: bool = True) -> Job:
+    def start(
+        self, project: Project, settings: Settings, priority: Priority, retry: bool = True, caller: Caller = OWNER
+    ) -> Job:
         """The job for this result, which may be shared or have ended already."""
         key = result_key(project.manifest, settings)
         job = Job(key, project, settings, priority)
@@ -90,9 +107,17 @@ class Workspace:
             if key in self.recent:
                 job.end(self.recent[key][0])
                 return job
-            if key in self.failed and not retry:
-                return self.failed[key]
-            shared = self.running.setdefault(key, job)
+            failed = self.failed.get(key)
+            if failed and (not retry or (isinstance(failed.error, Forbidden) and not caller.owner)):
+                return failed
+            shared = self.running.get(key, job)
+            if caller.owner:
+                self.allowance.release(shared)
+            elif shared is job:
+                if not self.allowance.has_room(project.id):
+                    raise Busy("This project's readers have many results in the making. Try again shortly.")
+                self.allowance.charge(job)
+            self.running[key] = shared
         if shared is not job:
             if priority < shared.priority:
                 self.scheduler.promote(shared, priority)
@@ -103,6 +128,12 @@ class Workspace:
                 self.scheduler.spread(Job("", project, ProfileSettings(), Priority.IDLE))
             self.scheduler.submit(job)
         return shared
+
+    def _overdue(self, job: Job) -> None:
+        with self.lock:
+            charged = job in self.allowance.timers
+        if charged:
+            self.scheduler.cancel(job, self.allowance.overdue())
 
     def _opened(self, job: Job, libraries: dict[str, str]) -> None:
         """Keys name the runtime's versions, which are known only once a worker has opened the model."""
@@ -116,9 +147,12 @@ class Workspace:
             try:
                 result = unpack(outcome, method_for(job.settings).result)
             except (msgspec.DecodeError, ValueError) as error:
-                self.cache.entries.delete(job.key)
+                self.cache.drop(job.key)
                 outcome = Fault(f"A result could not be read: {error}")
         with self.lock:
+            if job.ended.is_set():  # it was cancelled just as it ended
+                return
+            self.allowance.release(job)
             if self.running.get(job.key) is job:
                 del self.running[job.key]
             if isinstance(outcome, Exception):

@@ -16,7 +16,7 @@ from components.view import View
 from components.words import capital, counted, shortened
 from explainers.methods.rows import Listing, ListingSettings, Order
 from models.errors import Refusal
-from server.context import caller, workspace
+from server.context import caller, for_links, workspace
 from workspace.results import Pending
 
 BLOCK, ROW_PIXELS, MOST_COLUMNS = 50, 34, 100
@@ -85,6 +85,7 @@ def rows(view: View) -> Iterator[Any]:
 
 
 @callback(Output("rows", "getRowsResponse"), Input("rows", "getRowsRequest"), State("params", "data"))
+@for_links
 def fetch_rows(request: dict[str, Any] | None, params: dict[str, str]) -> dict[str, Any]:
     if not request:
         raise PreventUpdate

@@ -4,10 +4,12 @@ import logging
 import os
 import signal
 import sys
+import threading
 import webbrowser
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 from explainers.methods.profile import ProfileSettings
@@ -24,6 +26,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", type=Path, metavar="MODEL ... DATA")
     parser.add_argument("--target", metavar="COLUMN")
     parser.add_argument("--no-browser", action="store_true")
+    parser.add_argument("--notebook", metavar="PYTHON", help=SUPPRESS)  # for `whyboard.show`
 
 
 def run(flags: Namespace, config: Config) -> None:
@@ -31,48 +34,65 @@ def run(flags: Namespace, config: Config) -> None:
         raise Refusal("Name the model's files and then the table, or no files at all.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    if flags.notebook:
+        threading.Thread(target=_end_with_caller, daemon=True).start()
     with closing(Workspace(config)) as workspace:
         # The model opens in a worker while Dash is imported here.
         project = _open(workspace, flags) if flags.files else None
-        import waitress
-
         from server.access import owner_token
-        from server.api import THREADS
 
         token = owner_token(config)
-        try:
-            server = waitress.create_server(
-                flags.build(workspace, token).server,
-                host=config.host,
-                port=config.port,
-                threads=THREADS,
-                connection_limit=500,
-                max_request_body_size=3 * LARGEST_FILE,
-                ident="whyboard",
-            )
-        except (OSError, ValueError) as error:
-            raise Refusal(f"Cannot listen on {config.host}:{config.port}: {error}. Choose another --port.") from error
-        host = (
-            "127.0.0.1"
-            if config.host in ("0.0.0.0", "::")
-            else f"[{config.host}]"
-            if ":" in config.host
-            else config.host
-        )
-        page = f"http://{host}:{getattr(server, 'effective_port', config.port)}/" + ("overview" if project else "")
+        server = _listen(flags.build(workspace, token).server, config)
+        page = _address(config, getattr(server, "effective_port", config.port)) + ("overview" if project else "")
         query = {"project": project.id} if project else {}
-        link = f"{page}?{urlencode(query | {'token': token})}"
-        # Whoever set the token knows it, and their output may be a log.
-        shown = f"{page}?{urlencode(query)}".rstrip("?") if os.environ.get("WHYBOARD_TOKEN") else link
-        print(f"Whyboard is at {shown}", flush=True)
+        link, bare = f"{page}?{urlencode(query | {'token': token})}", f"{page}?{urlencode(query)}".rstrip("?")
+        # Whoever set the token knows it. A hosted server's output is a log, which must not hold it.
+        if os.environ.get("WHYBOARD_TOKEN"):
+            print(f"Whyboard is at {bare}", flush=True)
+        elif config.loopback or sys.stdout.isatty():
+            print(f"Whyboard is at {link}", flush=True)
+        else:
+            print(f"Whyboard is at {bare}\nIts token is in {config.folder / 'token'}", flush=True)
+        threading.Thread(target=workspace.projects.sweep, daemon=True).start()
         if not flags.no_browser:
             webbrowser.open(link)
         server.run()
 
 
+def _listen(application: Any, config: Config) -> Any:
+    import waitress
+
+    from server.api import THREADS
+
+    try:
+        return waitress.create_server(
+            application,
+            host=config.host,
+            port=config.port,
+            url_prefix=config.prefix.rstrip("/"),  # so that the proxy may strip it or leave it
+            threads=THREADS,
+            connection_limit=500,
+            max_request_body_size=3 * LARGEST_FILE,
+            outbuf_overflow=16 << 20,  # pages load on a full disk too
+            ident="whyboard",
+        )
+    except (OSError, ValueError) as error:
+        raise Refusal(f"Cannot listen on {config.host}:{config.port}: {error}. Choose another --port.") from error
+
+
+def _address(config: Config, port: int) -> str:
+    host = "127.0.0.1" if config.host in ("0.0.0.0", "::") else config.host
+    return (config.url.rstrip("/") or f"http://{f'[{host}]' if ':' in host else host}:{port}") + "/"
+
+
+def _end_with_caller() -> None:
+    os.read(sys.stdin.fileno(), 1)  # returns when the other end closes, however its process ends
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 def _open(workspace: Workspace, flags: Namespace) -> Project:
     """The same files give the same project, with what was kept in it."""
-    new = project_from(workspace.projects, flags.files[:-1], flags.files[-1], flags.target)
+    new = project_from(workspace.projects, flags.files[:-1], flags.files[-1], flags.target, flags.notebook)
     project = [each for each in workspace.projects if fingerprint(each.manifest) == fingerprint(new.manifest)][-1]
     if project.id != new.id:
         workspace.projects.delete(new)

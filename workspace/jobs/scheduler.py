@@ -102,12 +102,12 @@ class Scheduler:
         job.priority = priority
         self._tell(job, "promote", priority)
 
-    def cancel(self, job: Job) -> None:
+    def cancel(self, job: Job, reason: Refusal | None = None) -> None:
         with self.lock:
             self._tell(job, "cancel")
             for link in self.links:
                 link.jobs = {number: other for number, other in link.jobs.items() if other is not job}
-        self.finished(job, Cancelled())
+        self.finished(job, reason or Cancelled())
 
     def forget(self, project: Project) -> None:
         with self.lock:
