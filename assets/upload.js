@@ -139,7 +139,8 @@
   });
   document.addEventListener("keydown", ({ key, target }) => {
     if (key === "Enter" && target.matches(".mantine-TextInput-input")) {
-      target.closest("[data-form]")?.querySelector(".mantine-Button-root").click();
+      const submit = target.closest("[data-form]")?.querySelector(".mantine-Button-root");
+      setTimeout(() => submit?.click(), 200); // Mantine tells Dash of the last keystroke a moment later
     }
   });
 

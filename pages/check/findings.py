@@ -118,7 +118,7 @@ def _examples(form: Form, profile: Profile) -> html.Section:
         *["Actual"] * bool(profile.target_columns),
     ]
     return box(
-        "The first predictions", table(headers, rows), quiet("They should be what the model gave where it was trained.")
+        "The first predictions", table(headers, rows), quiet("Compare them with what the model gives in your own code.")
     )
 
 

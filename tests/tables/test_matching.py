@@ -169,3 +169,41 @@ def test_the_sample_shows_a_rare_missing_value(tmp_path, customers, churn_model)
     table = pd.concat([customers.dropna()] * 40 + [customers[3:4]])
     model, _ = opened(tmp_path, churn_model, table)
     assert (len(model.sample), model.sample.income.isna().sum()) == (201, 1)
+
+
+class Lookup:
+    """Like CatBoost, it does not list its levels and takes an unknown one without complaint."""
+
+    feature_names_in_ = ("key", "x")
+
+    def __init__(self, worth):
+        self.worth = worth
+
+    def predict(self, frame):
+        return frame.key.map(self.worth).astype(float).fillna(0).where(frame.key.notna(), -1) + frame.x
+
+
+@pytest.mark.parametrize(
+    ("cells", "worth", "answers"),
+    [
+        ([" a", " b"], {" a": 1, " b": 2}, [1, 2]),
+        ([" a", " b"], {"a": 1, "b": 2}, [1, 2]),
+        (["NA", "EU"], {"NA": 1, "EU": 2}, [1, 2]),
+        (["NA", "EU"], {"EU": 2}, [-1, 2]),
+        (["01", "02"], {"01": 1, "02": 2}, [1, 2]),
+        (["01", "02"], {1: 1, 2: 2}, [1, 2]),
+    ],
+)
+def test_a_model_that_lists_no_levels_is_asked_how_it_spells_them(tmp_path, cells, worth, answers):
+    model, data = opened(tmp_path, Lookup(worth), pd.DataFrame({"key": cells * 3, "x": 0}))
+    assert model.predict(data.frame)[:, 0].tolist() == answers * 3
+
+
+def test_a_stray_word_is_named_though_the_model_does_not_say_that_it_wants_numbers(tmp_path):
+    with pytest.raises(Refusal, match="“x” must hold numbers, but has “#REF!” in row 32"):
+        opened(tmp_path, Lookup({}), pd.DataFrame({"key": "a", "x": [*range(30), "#REF!"]}))
+
+
+def test_a_header_of_years_is_not_taken_for_data(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).integers(1900, 2100, (20, 3)), columns=["2019", "2020", "2021"])
+    agrees(*opened(tmp_path, fitted(X), X.iloc[:, ::-1]), fitted(X), X)

@@ -91,3 +91,11 @@ def test_several_outputs_get_a_target_each(tmp_path):
 def test_constant_and_useless_predictions_are_warned_of(tmp_path):
     assert codes(opened(tmp_path, DummyRegressor().fit(X, X.a), X)[1]) == ["constant"]
     assert codes(opened(tmp_path, Ridge().fit(X, X.a), X.assign(y=X.b))[1]) == ["chance"]
+
+
+def test_the_one_column_too_many_is_the_target_if_only_it_fits_the_classes(tmp_path):
+    estimator = LogisticRegression().fit(X.to_numpy(), THREE)
+    _, data = opened(tmp_path, estimator, X.assign(species=np.array(["p", "q", "r"])[THREE]))
+    assert (data.names, data.target_columns, codes(data)) == (("a", "b"), ("species",), ["order"])
+    with pytest.raises(Refusal, match="offers 3"):
+        opened(tmp_path, estimator, X.assign(b=THREE, species=THREE))

@@ -14,7 +14,6 @@ from workspace.tables.cells import Cells, is_text
 from workspace.tables.dates import as_dates
 from workspace.tables.levels import as_levels, as_words
 from workspace.tables.numbers import NO_NUMBER, NotNumbers, as_numbers
-from workspace.tables.spelling import quoted
 
 MOST_WORD_LEVELS = 200  # beyond it, words that seldom repeat are IDs or free text
 
@@ -32,12 +31,11 @@ def feature(cells: Cells, name: str, wanted: Input, as_pandas: bool = False) -> 
     if not wanted.used:
         return extra(cells, name)
     if wanted.kind == "category":
-        values = None if _is_code(cells.columns[name]) else _numbers(cells, name)
+        values = None if is_code(cells.columns[name]) and not as_pandas else _numbers(cells, name)
         if values is not None and values.dtype.kind == "i":
             return pd.Categorical(values)
         return as_words(cells, name)
-    if not as_pandas and _is_code(cells.columns[name]):
-        cells.notes.append(f"{quoted(name)} is given to the model as words, which keeps all of its digits.")
+    if not as_pandas and is_code(cells.columns[name]):
         return as_words(cells, name)
     values = _numbers(cells, name)
     if values is None and not as_pandas:
@@ -49,7 +47,7 @@ def extra(cells: Cells, name: str) -> Any:
     """A column that the model does not read. Whatever it holds, it is no reason to refuse the table."""
     column = cells.columns[name]
     with suppress(Refusal):
-        values = None if _is_code(column) else _numbers(cells, name)
+        values = None if is_code(column) else _numbers(cells, name)
         values = as_dates(cells, name) if values is None else values
         if values is not None:
             return values
@@ -82,7 +80,7 @@ def _numbers(cells: Cells, name: str) -> np.ndarray | None:
     return values.astype(bool) if truths and values.dtype.kind == "i" else values
 
 
-def _is_code(column: pa.ChunkedArray) -> bool:
+def is_code(column: pa.ChunkedArray) -> bool:
     """Digits that a number would not keep: leading zeros, or more than fit."""
     return is_text(column) and bool(pc.any(pc.match_substring_regex(column[:20_000], r"^(0\d+|\d{19,})$")).as_py())
 

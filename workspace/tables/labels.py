@@ -1,11 +1,12 @@
 """Columns that name a row or hold its outcome."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from models.description import Value
 from workspace.tables.cells import Cells, is_text
 from workspace.tables.spelling import relaxed
 
@@ -43,6 +44,12 @@ def proposed_id(cells: Cells, spare: Iterable[str]) -> str | None:
     spare = list(spare)
     called = next((name for name in spare if is_id(cells, name)), None)
     return called or next((name for name in spare if _names_rows(cells.columns[name])), None)
+
+
+def lone_classes(cells: Cells, names: Sequence[str], classes: Sequence[Value]) -> set[str]:
+    """The one column with as many values as there are classes, if it stands at an end, as targets do."""
+    fitting = {name for name in names if len(cells.columns[name][:100_000].unique()) == len(classes) > 1}
+    return fitting if fitting in ({names[0]}, {names[-1]}) else set()
 
 
 def _all_different(column: pa.ChunkedArray) -> bool:

@@ -54,6 +54,8 @@ def laid_out(rows: Sequence[Sequence[str]], inputs: Sequence[Input], header: boo
     names = {letters(each.name) for each in inputs if each.name and not each.name.isdigit()} - {""}
     worded = [i for i in filled if names and not _mostly_numbers([rows[i][:20]])] or list(filled)[:1]
     matches = {i: len(names & set(map(letters, rows[i]))) if names else 0 for i in worded[:30]}
+    exact = {each.name for each in inputs}  # these count even if they are numbers, such as years
+    matches |= {i: len(exact) for i in list(filled)[:5] if exact and exact <= {cell.strip() for cell in rows[i]}}
     top = max(matches, key=matches.__getitem__)
     matched = matches[top] if header is not False else 0
     if not matched:

@@ -119,6 +119,5 @@ def _not_numbers(cells: Cells, name: str, rows: np.ndarray) -> NotNumbers:
         )
     return NotNumbers(
         f"{found} If the column was turned into numbers before training, upload the table as it was then, or add "
-        "the encoder or a .py file whose predict(frame) prepares it.",
-        {"fix": "files"},
+        "the encoder or a .py file whose predict(frame) prepares it."
     )

@@ -1,6 +1,7 @@
 """Bring a table and a loaded model together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,31 +10,29 @@ import pandas as pd
 import pyarrow as pa
 
 from explainers.dataset import Dataset
-from explainers.features import kind_of
 from explainers.table_report import Concern, Match, TableReport
-from models.binding import Binding, input_columns
-from models.description import Input
+from models.description import Description
 from models.errors import Refusal
 from models.examination import described
 from models.hosted import HostedModel
-from models.process import Host, HostDied
+from models.process import Host
 from workspace.tables import columns, files, labels, matching, review, targets
 from workspace.tables.cells import Cells
-from workspace.tables.features import Features, typed_features
+from workspace.tables.features import Features
 from workspace.tables.matching import Feed
-from workspace.tables.numbers import NotNumbers, as_numbers
+from workspace.tables.probing import Trial, accepted_features, with_types
 from workspace.tables.reading import Reading
-from workspace.tables.rejections import Failure, Rejection, rejections, sample_of
+from workspace.tables.rejections import Rejection, rejections, sample_of
 from workspace.tables.spelling import counted, listed, quoted
 
 
 def open_table(
     path: Path, reading: Reading, host: Host, loaded: Any, pause: Callable[[], None] = lambda: None
 ) -> tuple[HostedModel, Dataset]:
-    inputs = described(loaded).inputs
-    cells = files.read(path, reading, inputs or ())
+    description = described(loaded)
+    cells = files.read(path, reading, description.inputs or ())
     try:
-        return _opened(cells, inputs, host, loaded, pause)
+        return _opened(cells, description, host, loaded, pause)
     except Refusal as refusal:
         refusal.details |= {"columns": list(cells.columns), "sheets": list(cells.sheets), "header": cells.header}
         raise
@@ -42,12 +41,21 @@ def open_table(
         pa.default_memory_pool().release_unused()
 
 
+def offer(path: Path, reading: Reading) -> str:
+    """What the table has, for a message about a model that could not be put together."""
+    try:
+        names = list(files.read(path, reading).columns)
+    except Refusal as refusal:
+        return str(refusal)
+    return f"The table has {counted(len(names), 'column')}: {listed(names, 12)}."
+
+
 def _opened(
-    cells: Cells, inputs: Sequence[Input] | None, host: Host, loaded: Any, pause: Callable[[], None]
+    cells: Cells, description: Description, host: Host, loaded: Any, pause: Callable[[], None]
 ) -> tuple[HostedModel, Dataset]:
     target, id_column = labels.chosen_targets(cells), labels.chosen_id(cells)
-    named = matching.is_named(inputs, cells)
-    feeds = _feeds(cells, inputs, named, {*(target or ()), *filter(None, [id_column])}, target is None)
+    named = matching.is_named(description.inputs, cells)
+    feeds = _feeds(cells, description, named, {*(target or ()), *filter(None, [id_column])}, target is None)
     read = {feed.column for feed in feeds if feed.input.used}
     if cells.reading.id_column is None:
         id_column = labels.proposed_id(cells, (name for name in cells.columns if name not in {*read, *(target or ())}))
@@ -56,9 +64,9 @@ def _opened(
         if feed.column and not feed.input.used and (label or (target is None and labels.is_outcome(feed.column))):
             feed.match = Match(feed.name, None, "unused")
 
-    features, rejected = _accepted(cells, feeds, lambda binding: _failure(host, loaded, binding, pause))
-    rows = len(cells)
-    warnings = [_leave_out(cells, features, rejected)] if rejected else []
+    trial, rows = Trial(host, loaded["handle"], pause), len(cells)
+    features = accepted_features(cells, feeds, trial)
+    warnings = list(_without_rejected(cells, feeds, features, trial))
     frame = features.frame
     model = HostedModel(host, loaded, features.binding, sample_of(frame), pause)
     answers = review.answers_for(model, frame)
@@ -89,70 +97,29 @@ def _opened(
     return model, data
 
 
-def _feeds(
-    cells: Cells, inputs: Sequence[Input] | None, named: bool, chosen: set[str], seek_target: bool
-) -> list[Feed]:
+def _feeds(cells: Cells, description: Description, named: bool, chosen: set[str], seek_target: bool) -> list[Feed]:
+    inputs = description.inputs
     if named and inputs:
         return matching.by_name(cells, inputs)
     likely = {name for name in cells.columns if labels.is_id(cells, name)}
     never = {name for name in cells.columns if labels.is_index(name) or (seek_target and labels.is_outcome(name))}
     # "y" is as often a coordinate as a target.
     coordinate = {name for name in never if name.lower() == "y" and {"x", "X"} & cells.columns.keys()}
+    left = [name for name in cells.columns if name not in chosen | never | likely]
+    if seek_target and inputs and len(left) == len(inputs) + 1:
+        likely |= labels.lone_classes(cells, left, description.classes)
     return matching.by_position(cells, inputs, chosen | (never - coordinate), likely | coordinate)
 
 
-def _failure(host: Host, loaded: Any, binding: Binding, pause: Callable[[], None]) -> Failure:
-    def failure(rows: pd.DataFrame) -> Refusal | None:
-        pause()
-        request = {"question": "mixing.predict", "handle": loaded["handle"], "arguments": {}}
+def _without_rejected(cells: Cells, feeds: Sequence[Feed], features: Features, trial: Trial) -> Iterator[Concern]:
+    while True:  # one cause can hide another
         try:
-            values = host.call(request | {"columns": input_columns(binding, rows)})
+            rejected = rejections(features.frame, features.unseen, partial(trial.failure, features.binding))
         except Refusal as refusal:
-            if not host.alive:
-                raise
-            return refusal
-        finite = isinstance(values, np.ndarray) and np.isfinite(values).all()
-        return None if finite else Refusal("The model's answer is not a number.")
-
-    return failure
-
-
-def _accepted(
-    cells: Cells, feeds: Sequence[Feed], failure: Callable[[Binding], Failure]
-) -> tuple[Features, list[Rejection]]:
-    """Where the model does not say what type a column has, its answer to a few rows does."""
-    notes = list(cells.notes)
-    features = typed_features(cells, feeds)
-    guessed = [feed.column for feed in feeds if feed.input.kind == "unknown" and feed.column in features.frame]
-    worded = [str(name) for name in guessed if kind_of(features.frame[name]) != "number"]
-    if worded and failure(features.binding)(features.frame.head(20)):
-        notes, cells.notes = cells.notes, notes
-        other = typed_features(cells, feeds, as_pandas=True)
-        features, cells.notes = (
-            (features, notes) if failure(other.binding)(other.frame.head(20)) else (other, cells.notes)
-        )
-    try:
-        return features, rejections(features.frame, features.unseen, failure(features.binding))
-    except Refusal as refusal:
-        if not guessed or isinstance(refusal, HostDied):
-            raise
-        raise _with_types(refusal, cells, features.frame[guessed]) from refusal
-
-
-def _with_types(refusal: Refusal, cells: Cells, guessed: pd.DataFrame) -> Refusal:
-    """The model fails on every row. The likeliest cause is a column of another type than it expects."""
-    kinds: dict[str, list[str]] = {}
-    for name in guessed:
-        kinds.setdefault(kind_of(guessed[name]), []).append(name)
-    for name in kinds.get("category", []):
-        try:
-            as_numbers(cells, name)
-        except NotNumbers as stray:
-            if stray.details.get("fix") == "missing_words" and guessed[name].nunique() > 20:
-                return stray
-    words = {"number": "numbers", "date": "dates"}
-    read = "; ".join(f"{listed(names)} as {words.get(kind, 'words')}" for kind, names in kinds.items())
-    return Refusal(f"{str(refusal).rstrip('.')}. It was given {read}. {matching.PREPARE}", {"fix": "files"})
+            raise with_types(refusal, cells, feeds, features) if trial.host.alive else refusal from None
+        if not rejected:
+            return
+        yield _leave_out(cells, features, rejected)
 
 
 def _leave_out(cells: Cells, features: Features, rejected: list[Rejection]) -> Concern:
@@ -163,7 +130,7 @@ def _leave_out(cells: Cells, features: Features, rejected: list[Rejection]) -> C
     causes = "; ".join(f"{each.cause} in {cells.where(each.rows)}" for each in rejected[:5])
     causes += f"; and {counted(len(rejected) - 5, 'further cause')}" if len(rejected) > 5 else ""
     if not kept.any():
-        raise Refusal(f"The model cannot predict any row of this table: {causes}. {matching.PREPARE}", {"fix": "files"})
+        raise Refusal(f"The model cannot predict any row of this table: {causes}. {matching.PREPARE}")
     if not cells.reading.leave_out_rows:
         raise Refusal(
             f"The model cannot predict {count:,} of the {len(cells):,} rows: {causes}. "

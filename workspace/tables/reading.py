@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from models.preparation import Preparation
+
 
 class Reading(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Kept in the project's manifest, and part of every cache key. None leaves a choice to Whyboard."""
@@ -20,3 +22,5 @@ class Reading(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    images: Preparation | None = None  # for a zip of images in place of a table
+    class_names: tuple[str, ...] = ()  # for the classes of a model of images, in its order

@@ -12,6 +12,7 @@ from explainers.features import numbers
 from explainers.selection import sample
 from models.description import Value
 from models.errors import Refusal
+from workspace.tables.review import REVIEWED_ROWS, reviewed_rows
 from workspace.tables.spelling import listed, quoted
 
 SAMPLE_ROWS = 200
@@ -55,14 +56,14 @@ def _missing(frame: pd.DataFrame) -> Iterator[np.ndarray]:
 
 
 def _awkward_rows(frame: pd.DataFrame, unseen: Mapping[str, list[Value]]) -> np.ndarray:
-    if len(frame) <= SAMPLE_ROWS + MOST_EXTREMES:
+    if len(frame) <= REVIEWED_ROWS + MOST_EXTREMES:
         return np.arange(len(frame))
     rows = [missing.argmax() for missing in _missing(frame)]
     rows += [frame[name].isin(levels).argmax() for name, levels in unseen.items()]
     for _, column in frame.iloc[:, : MOST_EXTREMES // 2].items():
         if column.dtype.kind in "iuf" and column.notna().any():
             rows += [column.argmin(), column.argmax()]
-    return np.union1d(rows, sample(np.arange(len(frame)), SAMPLE_ROWS))
+    return np.union1d(rows, reviewed_rows(len(frame)))
 
 
 def _usual(column: pd.Series, unseen: list[Value]) -> Any:

@@ -15,6 +15,7 @@ from models.hosted import HostedModel
 REVIEWED_ROWS = 1000
 FEWEST_ROWS = 30  # to say anything about chance
 EXAMPLES, EXAMPLE_FEATURES = 5, 4
+ADVICE = "The table may not be prepared as it was for training: check its units, scaling and column order."
 
 
 @dataclass
@@ -24,9 +25,13 @@ class Answers:
     decisions: np.ndarray | None
 
 
+def reviewed_rows(count: int) -> np.ndarray:
+    """The first rows, and a sample of the others."""
+    return np.union1d(np.arange(min(EXAMPLES, count)), sample(np.arange(count), REVIEWED_ROWS))
+
+
 def answers_for(model: HostedModel, frame: pd.DataFrame) -> Answers:
-    """For the first rows and a sample of the others."""
-    rows = np.union1d(np.arange(min(EXAMPLES, len(frame))), sample(np.arange(len(frame)), REVIEWED_ROWS))
+    rows = reviewed_rows(len(frame))
     donors = frame.take(rows).reset_index(drop=True)
     values = model.predict(donors)
     return Answers(rows, values, model.decide(donors, values=values) if model.about.task == "classification" else None)
@@ -52,8 +57,7 @@ def skill(about: About, answers: Answers, targets: np.ndarray) -> tuple[float, b
     return level, level > 2 * np.sqrt((len(truth) + 1) / 3 / max(weights))  # two standard errors of Mann-Whitney
 
 
-def concerns(about: About, answers: Answers, data: Dataset) -> list[Concern]:
-    advice = "The table may not be prepared as it was for training: check its units, scaling and column order."
+def concerns(about: About, answers: Answers, data: Dataset, advice: str = ADVICE) -> list[Concern]:
     rows = len(answers.rows)
     if rows > 1 and np.ptp(answers.values, axis=0).max() <= 1e-9 * np.abs(answers.values).max():
         return [Concern("constant", f"The model gives the same answer for all {rows:,} rows tried. {advice}")]
