@@ -32,7 +32,7 @@ def select(view: View, name: str, label: str, options: Options, value: str | Non
         "leftSection": label,
         "leftSectionWidth": f"calc({len(label)}ch + 16px)",
         "leftSectionPointerEvents": "none",
-        "w": f"calc({len(label) + min(max(map(len, options.values()), default=8), 24)}ch + 60px)",
+        "w": f"calc({len(label) + min(max(map(len, options.values()), default=8), 20)}ch + 60px)",
         "searchable": len(options) > 12,
         "allowDeselect": False,
         "limit": 200,

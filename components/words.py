@@ -1,7 +1,7 @@
 """Numbers, features and outputs in the user's own words. All of it is plain text, not markup."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -23,6 +23,13 @@ def number(value: float, digits: int = 3) -> str:
         return f"{value:.{digits}g}".replace("-", "−")
     text = f"{value:,.{max(digits - 1 - math.floor(math.log10(size)), 0)}f}" if size else "0"
     return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "−")
+
+
+def aligned(values: Iterable[float], digits: int = 3) -> list[str]:
+    """Numbers to compare: all with the decimals that give the largest its `digits`."""
+    values = list(values)
+    decimals = max(digits - 1 - math.floor(math.log10(max(map(abs, values), default=0) or 1)), 0)
+    return [f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−") for value in values]
 
 
 def percent(share: float, decimals: int = 1) -> str:

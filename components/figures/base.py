@@ -112,7 +112,9 @@ def bars(
 ) -> Figure:
     """Horizontal bars from the top down, from plain text. With `features`, a click opens that feature's effect."""
     reach = np.zeros(len(values)) if errors is None else errors
-    ends = values + np.where(values < 0, -reach, reach)
+    # Where little lies left of zero, there is no room for a label there.
+    right = (values >= 0) | (values.min(initial=0) > -0.25 * values.max(initial=0))
+    ends = np.where(right, np.maximum(values + reach, 0), values - reach)
     trace = {
         "type": "bar",
         "orientation": "h",
@@ -126,10 +128,10 @@ def bars(
     }
     low, high = min((values - reach).min(initial=0), 0), max((values + reach).max(initial=0), 0)
     return figure(
-        [trace, notes_at(ends, map(safe, texts), values >= 0)],
+        [trace, notes_at(ends, map(safe, texts), right)],
         len(values) * BAR_PIXELS + 60,
         xaxis=titled(
-            axis, range=padded(low, high, left=0.2 if values.min(initial=0) < 0 else 0.01, right=0.2), nticks=6
+            axis, range=padded(low, high, left=0.01 if right.all() else 0.25, right=0.2), nticks=6
         ),
         yaxis=label_axis([safe(label, 36) for label in labels]),
     )

@@ -13,7 +13,7 @@ from components.figures.beeswarm import beeswarm
 from components.parts import Chart, Tools, finding, headline, link, quiet, table
 from components.reasons import provenance
 from components.view import View
-from components.words import listed, number, percent
+from components.words import aligned, listed, number, percent
 from explainers.methods.importance import PREDICTION_CHANGE, ImportanceSettings
 from explainers.methods.rows import ColumnsSettings
 from explainers.methods.weights import WeightsSettings
@@ -75,7 +75,7 @@ def permutation(view: View) -> Iterator[Any]:
     unshuffled = f" Unshuffled, it is {number(abs(result.baseline) if metric.startswith('neg_') else result.baseline)}."
     if metric == PREDICTION_CHANGE:
         axis, unshuffled = "Mean change of the model's outputs", " This needs no target."
-    texts = [number(drop, 2) for drop in result.mean[top]]
+    texts = aligned(result.mean[top])
     figure = bars([view.words.name(name) for name in names], result.mean[top], texts, axis, result.std[top], names)
     caption = (
         f"Permutation importance on {view.rows_used(len(result.rows))}, ± the standard deviation of "
@@ -143,7 +143,7 @@ def own_measure(view: View) -> Iterator[Any]:
     values = np.where(signed, values, abs(values))
     top = largest_first(abs(values), most_features(view))
     names, colours = [features[j] for j in top], [(UP if values[j] > 0 else DOWN) if signed[j] else MUTED for j in top]
-    labels, texts = [view.words.name(each) for each in names], [number(value, 2) for value in values[top]]
+    labels, texts = [view.words.name(each) for each in names], aligned(values[top])
     figure = bars(labels, values[top], texts, name, features=names, colours=colours)
     yield Chart(figure, definition + left_out(len(features), len(top)), {"feature": features, name.lower(): values})
     if name.startswith("Impurity"):

@@ -1,0 +1,1 @@
+"""Whyboard, as installed."""
