@@ -4,7 +4,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,14 +13,16 @@ import msgspec
 from models.errors import HostDied, Refusal
 from models.opening import NeedsConfirmation, Opening, Policy
 from models.runtimes import store
-from models.runtimes.libraries import LIBRARIES, MODELLING
+from models.runtimes.libraries import LIBRARIES, LOADERS, MODELLING
 from models.runtimes.needs import Finding, Needs, minor, needs_of
-from models.supervision import SECONDS_TO_START, HostProcess
+from models.supervision import HostProcess, Unreadable
 
 __all__ = ["Host", "HostDied", "confinement_gap", "needs_of_files", "prepare", "start"]
 
 LARGEST_FILE = 1 << 30
-USUAL_IMPORTS = ("sklearn.ensemble", "sklearn.compose", "sklearn.impute", "sklearn.pipeline", "importlib.metadata")
+TRIES = 4
+FIRST_IMPORTS = (".formats.survey", ".loading", ".mixing", "importlib.metadata")
+USUAL_IMPORTS = (*FIRST_IMPORTS, "sklearn.ensemble", "sklearn.compose", "sklearn.impute", "sklearn.pipeline")
 
 _spares: dict[Policy, HostProcess] = {}
 _spares_lock = threading.Lock()
@@ -43,7 +45,7 @@ def prepare(policy: Policy) -> None:
             _spares.pop(policy).close()
         if policy not in _spares:
             store.leased(policy.runtimes)  # clears what killed workers left
-            imports = () if policy.python else USUAL_IMPORTS
+            imports = FIRST_IMPORTS if policy.python else USUAL_IMPORTS
             _spares[policy] = HostProcess(sys.executable, policy, store.Lease(policy.runtimes), imports)
 
 
@@ -56,36 +58,51 @@ def confinement_gap(policy: Policy) -> str | None:
 
 def start(files: Sequence[Path], opening: Opening, policy: Policy, say: Callable[[str], None]) -> tuple[Host, Any]:
     """The host, and its answer to loading. `say` reports progress."""
-    with ExitStack() as unless_loaded:
-        host = _own_host(policy)
-        unless_loaded.callback(host.close)
+    named = opening.python or policy.python
+    host = _own_host(policy)
+    try:
         survey, findings = _survey(host, files)
         _admit(host, findings, opening, policy)
-        needs, folder = needs_of(findings, opening.versions), host.scratch / "files"
+        needs = needs_of(findings, opening.versions)
+        (host.scratch / "files").rename(host.model / "files")  # where the model cannot change them
+        versions, failure = _installed(host, needs), None
+        own = not named and needs.met_by(versions)
+        for _ in range(TRIES):
+            if not own:
+                try:
+                    earlier, host = host, _other_host(named, needs, policy, say)
+                except Refusal as unmet:
+                    raise failure or unmet from None
+                with closing(earlier):
+                    (earlier.model / "files").rename(host.model / "files")
+                _admit(host, findings, opening, policy)
+                versions = _installed(host, needs)
+            if named:
+                _check_interpreter(named, needs, versions)
+            say("Opening the model")
+            try:
+                folder = str(host.model / "files")
+                loaded = _ask(host, "loading.load", folder=folder, findings=survey, chain=opening.chain)
+                return host, _with_runtime(loaded, needs, versions)
+            except Unreadable as unreadable:
+                # The release of a library that the file does not name was a guess, which may have been too early.
+                failure = failure or unreadable
+                if own or named or not needs.want_newer(unreadable.module, versions):
+                    break
+        assert failure
+        raise failure
+    except BaseException:
+        host.close()
+        raise
 
-        named = opening.python or policy.python
-        versions = _installed(host, needs)
-        if named or not needs.met_by(versions):
-            surveyor, host = host, _other_host(named, needs, policy, say)
-            unless_loaded.callback(host.close)
-            _admit(host, findings, opening, policy)
-            folder = folder.rename(host.scratch / "files")
-            surveyor.close()
-            versions = _installed(host, needs)
-        if named:
-            _check_interpreter(named, needs, versions)
 
-        say("Opening the model")
-        folder = folder.rename(host.model / "files")
-        loaded = _ask(host, "loading.load", folder=str(folder), findings=survey, chain=opening.chain)
-        try:
-            description = loaded["description"]
-            notes = [*needs.notes(versions), *description["notes"]]
-            description |= {"libraries": versions, "unversioned": needs.unnamed, "notes": notes}
-        except (KeyError, TypeError) as error:
-            raise Refusal("The model's process did not describe the model.") from error
-        unless_loaded.pop_all()
-    return host, loaded
+def _with_runtime(loaded: Any, needs: Needs, versions: dict[str, str]) -> Any:
+    try:
+        notes = [*needs.notes(versions), *loaded["description"]["notes"]]
+        loaded["description"] |= {"libraries": versions, "unversioned": needs.unnamed, "notes": notes}
+    except (KeyError, IndexError, TypeError) as error:
+        raise Refusal("The model's process did not describe the model.") from error
+    return loaded
 
 
 def needs_of_files(files: Sequence[Path], versions: Mapping[str, str], policy: Policy) -> tuple[Needs, dict[str, str]]:
@@ -109,16 +126,17 @@ def _own_host(policy: Policy) -> HostProcess:
 
 
 def _other_host(named: str | None, needs: Needs, policy: Policy, say: Callable[[str], None]) -> HostProcess:
+    # Not the loaders: dill takes note of `__main__` when it is imported, and a model gets one of its own.
+    imports = [LIBRARIES[library] for library in sorted(needs.libraries - LOADERS.keys())]
     if named:  # a host starts in another folder and without a PATH
-        return HostProcess(str(Path(shutil.which(named) or named).absolute()), policy, store.Lease(policy.runtimes))
+        python = str(Path(shutil.which(named) or named).absolute())
+        return HostProcess(python, policy, store.Lease(policy.runtimes), imports, named=True)
     runtime, lease = store.obtain(needs, policy.runtimes, policy.runtimes_mb, say)
-    return HostProcess(runtime.python, policy, lease)
+    return HostProcess(runtime.python, policy, lease, imports)
 
 
 def _ask(host: HostProcess, question: str, **arguments: Any) -> Any:
-    # The first answer also waits for the host's imports.
-    patience = max(SECONDS_TO_START, host.policy.seconds_per_call) if question == "loading.installed" else None
-    return host.call({"question": question, "arguments": arguments}, patience)
+    return host.call({"question": question, "arguments": arguments})
 
 
 def _survey(host: HostProcess, files: Sequence[Path]) -> tuple[Any, list[Finding]]:
@@ -131,7 +149,6 @@ def _survey(host: HostProcess, files: Sequence[Path]) -> tuple[Any, list[Finding
         if (folder / file.name).exists():
             raise Refusal(f"Two of the model's files are named {file.name}. Rename one.")
         shutil.copyfile(file, folder / file.name)
-    _ask(host, "loading.installed", libraries=[])
     survey = _ask(host, "formats.survey.survey", folder=str(folder), names=[file.name for file in files])
     try:
         return survey, msgspec.convert(survey, list[Finding])

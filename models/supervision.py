@@ -24,23 +24,38 @@ from models.runtimes.store import Lease
 HOST_SCRIPT = Path(__file__).parent / "host" / "__main__.py"
 SECONDS_TO_START = 120
 SECONDS_BETWEEN_LOOKS = 0.1
+MOST_WRITTEN = 4 << 30
 PASSED_ON = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "TZ")
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Not OMP_THREAD_LIMIT: XGBoost 1.3 crashes when it gets fewer threads than it asked for.
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 # Linux ends a host with the thread that started it, so all are started by one that lasts.
 _starter = ThreadPoolExecutor(1, "host-starter")
 
 
+class Unreadable(Refusal):
+    """A file could not be loaded, and `module` was where it failed."""
+
+    def __init__(self, message: str, module: str = "") -> None:
+        super().__init__(message)
+        self.module = module
+
+
 class HostProcess:
-    def __init__(self, python: str, policy: Policy, lease: Lease, imports: Sequence[str] = ()) -> None:
-        """Returns at once. The host can read `model` and write in `scratch`, and starts by importing `imports`."""
+    def __init__(
+        self, python: str, policy: Policy, lease: Lease, imports: Sequence[str] = (), named: bool = False
+    ) -> None:
+        """Returns at once. The host can read `model` and write in `scratch`, and starts by importing `imports`.
+
+        A `named` interpreter is somebody's own, whose libraries may be editable installs.
+        """
         self.python, self.policy, self.lease = python, policy, lease
         self.model, self.scratch, outside = (lease.folder / name for name in ("model", "scratch", "outside"))
         self.model.mkdir()
         self.scratch.mkdir()
         outside.touch()
         paths = {"model": str(self.model), "scratch": str(self.scratch), "outside": str(outside)}
-        settings = paths | {"parent": os.getpid(), "memory_mb": policy.memory_mb, "imports": imports}
+        settings = paths | {"parent": os.getpid(), "memory_mb": policy.memory_mb, "imports": imports, "editable": named}
         try:
             self.process = _starter.submit(self._start, json.dumps(settings)).result()
         except OSError as error:
@@ -100,16 +115,17 @@ class HostProcess:
             self._greeting = greeting
         return self._greeting["unconfined"]
 
-    def call(self, request: dict[str, Any], seconds: float | None = None) -> Any:
+    def call(self, request: dict[str, Any]) -> Any:
         if self._closed.is_set():
             raise self._death()
         assert self.process.stdin
         self.confinement_gap()
-        self._deadline = time.monotonic() + (seconds or self.policy.seconds_per_call)
+        self._deadline = time.monotonic() + self.policy.seconds_per_call
         try:
             wire.send(self.process.stdin, request)
             reply = wire.receive(self.process.stdout)
             answer, error, parts = reply.get("answer"), reply.get("error"), tuple(map(str, reply.get("parts", ())))
+            blames = str(reply.get("blames", ""))
         except Exception as cause:  # the other side is untrusted, so anything can be wrong with what it sent
             raise self._death() from cause
         except BaseException:  # half a message may be left in the pipe
@@ -118,7 +134,8 @@ class HostProcess:
         finally:
             self._deadline, self._calls = None, self._calls + 1
         if error is not None:
-            raise NeedsChain(str(error)[:2000], parts) if parts else Refusal(str(error)[:2000])
+            message = str(error)[:2000]
+            raise NeedsChain(message, parts) if parts else Unreadable(message, blames) if blames else Refusal(message)
         return answer
 
     def close(self) -> None:
@@ -161,9 +178,17 @@ class HostProcess:
                     )
                 elif deadline is not None and time.monotonic() > deadline:
                     self._verdict = f"The model did not answer within the time limit of {seconds:g} seconds."
+                elif _bytes_written(process) > MOST_WRITTEN:
+                    self._verdict = "The model wrote more than 4 GiB to its scratch folder."
                 elif used - busy_until > seconds:
                     self._verdict = f"The model kept computing for {seconds:g} seconds after it had answered."
                 if self._verdict:
-                    self._verdict += " It was stopped. The operator can raise the limit."
+                    self._verdict += " It was stopped."
                     self.process.kill()
                     return
+
+
+def _bytes_written(process: psutil.Process) -> int:
+    with suppress(AttributeError, NotImplementedError, psutil.AccessDenied):  # not every system counts them
+        return process.io_counters().write_bytes if sys.platform == "linux" else 0
+    return 0

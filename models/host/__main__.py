@@ -1,5 +1,6 @@
 """A host: `python models/host/__main__.py SETTINGS`. It sends one line of greeting, then answers on standard output."""
 
+# ruff: noqa: E402
 import sys
 
 del sys.path[0]  # this folder, whose modules must not shadow others
@@ -31,16 +32,16 @@ def main(settings: Any) -> None:
         confinement = importlib.import_module(PACKAGE + ".confinement")
         confinement.end_with(settings["parent"])
         paths = (Path(settings[name]) for name in ("model", "scratch", "outside"))
-        greeting["unconfined"] = confinement.confine(*paths, settings["memory_mb"])
+        greeting["unconfined"] = confinement.confine(*paths, settings["memory_mb"], settings["editable"])
         session = importlib.import_module(PACKAGE + ".session")
+        for module in settings["imports"]:
+            with suppress(Exception):  # loading says what is wrong, if the model needs it
+                importlib.import_module(module, PACKAGE)
     except Exception as error:
         greeting["error"] = type(error).__name__ + ": " + str(error)
     replies.write(json.dumps(greeting).encode() + b"\n")
     replies.flush()
     if session:
-        for module in settings["imports"]:
-            with suppress(ImportError):
-                importlib.import_module(module)
         session.serve(requests, replies)
     os._exit(0)  # a model's threads and exit handlers get no say
 

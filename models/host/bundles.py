@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from .chaining import Names, chains, named, names_in, names_out, spelling, usual_place, with_names
-from .errors import Refused, Unchained
-from .estimators import Estimator
+from .errors import Refused
+from .estimators import Estimator, wrapped
 from .inputs import is_a, library_of, plain
 from .opaque import Function
-from .predictor import Predictor
+from .predictor import Predictor, flatten
 from .steps import Codes, OnColumns
 
 DEEPEST = 4
@@ -35,6 +35,7 @@ class Bundle:
         self.files = files
         for name, saved in files.items():
             self._gather(name, PurePosixPath(name).name.partition(".")[0], saved, 0)
+        self._drop_what_is_inside_a_model()
         self.parts = [*self.encoders, *self.transformers, *self.models, *self.values]
 
     def _gather(self, name: str, key: str, saved: Any, depth: int) -> None:
@@ -66,6 +67,17 @@ class Bundle:
                 self._gather(
                     label if short else f"{name}: {label}", inner if isinstance(inner, str) else "", item, depth + 1
                 )
+
+    def _drop_what_is_inside_a_model(self) -> None:
+        """People save a Pipeline or a search together with its own steps, or one model under two keys."""
+        for name, model in list(self.models.items()):
+            if name in self.models:
+                inside = [model, getattr(model, "best_estimator_", None), *flatten(model), *wrapped(model)]
+                inside += [step for _, step in model.steps] if is_a(model, "Pipeline") else []
+                for role in (self.models, self.transformers):
+                    for other in [other for other, part in role.items() if any(part is each for each in inside)]:
+                        if other != name:
+                            del role[other]
 
     def _words(self, name: str) -> set[str]:
         return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", self.keys[name]).lower()))
@@ -104,9 +116,9 @@ class Bundle:
 
     def _keep(self, chosen: list[str]) -> None:
         if strangers := [name for name in chosen if name not in self.parts]:
-            raise Unchained(f"The files hold no {strangers[0]}. They hold: {', '.join(self.parts)}.", self.parts)
+            raise Refused(f"The files hold no {strangers[0]}. They hold: {', '.join(self.parts)}.", parts=self.parts)
         if self.models and not set(chosen) & set(self.models):
-            raise Unchained(f"The chain has no model. Add one of: {', '.join(self.models)}.", self.parts)
+            raise Refused(f"The chain has no model. Add one of: {', '.join(self.models)}.", parts=self.parts)
         for role in ("models", "transformers", "encoders", "values"):
             setattr(self, role, {name: getattr(self, role)[name] for name in chosen if name in getattr(self, role)})
 
@@ -123,10 +135,10 @@ class Bundle:
         for candidates in (list(self.models), main, best):
             if len(candidates) == 1:
                 return candidates[0]
-        raise Unchained(
+        raise Refused(
             f"There are {len(self.models)} models here: {', '.join(self.models)}. Choose one, or add a .py file whose "
             "predict(frame) combines them.",
-            self.parts,
+            parts=self.parts,
         )
 
     def _with_target_scaler(self, bare: Predictor) -> Any:
@@ -184,11 +196,11 @@ class Bundle:
             f"{each} takes {_told(names_in(transformer))} and gives {_told(names_out(transformer), listed=False)}"
             for each, transformer in transformers.items()
         )
-        raise Unchained(
+        raise Refused(
             f"The saved objects do not plainly form a chain. The model ({name}) takes {_told(wanted)}, while {offers}. "
             "Add a .py file whose predict(frame) prepares the table as in training, or save one Pipeline. If the "
             "table already holds what the model takes, choose the model alone.",
-            self.parts,
+            parts=self.parts,
         )
 
     def _column_encoders(self, columns: Names) -> dict[str, OnColumns]:

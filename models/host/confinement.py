@@ -25,7 +25,8 @@ LARGEST_FILE = (1 << 30) + (1 << 24)
 # What shared libraries load, and where they learn of the clock and the processors.
 SYSTEM = """
     /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/zoneinfo /dev/urandom
-    /proc/self /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/devices/system/node
+    /proc/self/auxv /proc/self/cgroup /proc/self/maps /proc/self/stat /proc/self/statm /proc/self/status
+    /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/devices/system/node
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
 """
 
@@ -44,8 +45,11 @@ def end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def confine(model: Path, scratch: Path, outside: Path, memory_mb: int) -> str | None:
-    """Allow reading `model` and writing in `scratch`; `outside` is a file for the check. Returns what is amiss."""
+def confine(model: Path, scratch: Path, outside: Path, memory_mb: int, editable: bool) -> str | None:
+    """Allow reading `model` and writing in `scratch`; `outside` is a file for the check. Returns what is amiss.
+
+    With `editable`, the source folders of editable installs count as libraries too.
+    """
     if sys.platform != "linux":
         return "confinement needs Linux"
     machine = platform.machine()
@@ -53,7 +57,10 @@ def confine(model: Path, scratch: Path, outside: Path, memory_mb: int) -> str | 
         return f"confinement needs an x86-64 or ARM64 processor, not {machine}"
     _limit(memory_mb)
     gaps = []
-    for name, apply in (("Landlock", lambda: _landlock(model, scratch)), ("seccomp", lambda: _seccomp(machine))):
+    for name, apply in (
+        ("Landlock", lambda: _landlock(model, scratch, editable)),
+        ("seccomp", lambda: _seccomp(machine)),
+    ):
         try:
             _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
             apply()
@@ -76,14 +83,15 @@ def _limit(memory_mb: int) -> None:
             resource.setrlimit(kind, (most, most))
 
 
-def _landlock(model: Path, scratch: Path) -> None:
+def _landlock(model: Path, scratch: Path, editable: bool) -> None:
     version = _call("syscall", CREATE_RULESET, None, 0, 1)
     known = (1 << {1: 13, 2: 14}.get(version, 15)) - 1
     ruleset = _call("syscall", CREATE_RULESET, struct.pack("Q", known), 8, 0)
 
-    libraries = [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+    libraries = [Path(prefix, name) for prefix in (sys.prefix, sys.base_prefix) for name in ("lib", "lib64")]
+    packages = [path for path in sys.path if editable or path.endswith("-packages")]
     shared = os.environ.get("LD_LIBRARY_PATH", "").split(":")
-    readable = [*SYSTEM.split(), *sys.path, *libraries, *shared, Path(__file__).parent, model]
+    readable = [*SYSTEM.split(), *packages, *libraries, *shared, Path(__file__).parent, model]
     writing = WRITE_FILE | TRUNCATE
     rules = [(path, 0) for path in readable] + [(os.devnull, writing), (scratch, writing | REMOVE | MAKE | MOVE)]
     for path, rights in rules:

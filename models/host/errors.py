@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 
 class Refused(Exception):
-    """Its message reaches the user as it is."""
+    """Its message reaches the user as it is; `details` are plain values for the worker."""
 
-
-class Unchained(Refused):
-    """A bundle whose `parts` do not plainly fit together."""
-
-    def __init__(self, message: str, parts: list[str]) -> None:
+    def __init__(self, message: str, **details: Any) -> None:
         super().__init__(message)
-        self.parts = parts
+        self.details = details
 
 
 def worded(error: BaseException) -> str:

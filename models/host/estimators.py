@@ -38,10 +38,11 @@ class Estimator:
         inputs = declared_inputs(self.model)
         if inputs is None and library_of(self.model) == "sklearn":  # old wrappers leave it to what they wrap
             inputs = next(filter(None, map(declared_inputs, wrapped(self.model))), None)
-        encoder = getattr(self.model, "_preprocessor", None)  # HistGradientBoosting's own, for its categories
+        encoder = getattr(self.model, "_preprocessor", None)  # a tree ensemble's own, for its categories
         if inputs and encoder is not None:
             categorical = np.flatnonzero(self.model.is_categorical_)
-            for j, levels in zip(categorical, encoder.named_transformers_["encoder"].categories_):
+            ordinal = next(step for _, step, _ in encoder.transformers_ if hasattr(step, "categories_"))
+            for j, levels in zip(categorical, ordinal.categories_):
                 inputs[j].learn_levels(levels)
         return inputs
 
@@ -94,6 +95,14 @@ class Estimator:
 class Booster(Estimator):
     """A library's own model object, which has no classes and may give just the second one's probability."""
 
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        if self.name == "Booster":
+            self.name = f"{type(self).__name__} Booster"
+        # It may have been trained on a larger machine. None and -1 would take every processor too.
+        if hasattr(model, "n_jobs") and not 0 < (model.n_jobs or 0) <= THREADS:
+            model.n_jobs = THREADS
+
     def takes_only_numbers(self) -> bool:
         return True
 
@@ -128,6 +137,7 @@ class XGBoost(Booster):
     def __init__(self, model: Any) -> None:
         super().__init__(model)
         self.booster = model if self.native else model.get_booster()
+        self.booster.set_param("nthread", getattr(model, "n_jobs", THREADS))
         modern = hasattr(self.booster, "save_config")
         self.learner = json.loads(self.booster.save_config())["learner"] if modern else self._learner_before_1_0()
         self.rounds = (0, 0)  # all of them
@@ -159,7 +169,7 @@ class XGBoost(Booster):
         names = self.booster.feature_names
         numbered = not names or list(names) == [f"f{j}" for j in range(len(names))]
         if isinstance(X, pd.DataFrame) and names and len(names) == X.shape[1]:
-            X = X.set_axis(names, axis=1)
+            X = X[list(names)] if set(names) == set(X.columns) else X.set_axis(names, axis=1)
         elif isinstance(X, np.ndarray) and not numbered and len(names) == X.shape[1]:
             X = pd.DataFrame(X.astype(float), columns=names)
         return ask(X)

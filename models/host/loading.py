@@ -6,6 +6,8 @@ import json
 import os
 import pickle
 import platform
+import re
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -57,7 +59,16 @@ def _opened(file: Finding) -> Any:
         hint = ""
         if isinstance(error, (AttributeError, ImportError, KeyError, TypeError, ValueError)) and file.imports:
             hint = " If other library versions saved it, name them."
-        raise Refused(f"{file.name} could not be opened: {worded(error).rstrip('.')}.{hint}") from error
+        raise Refused(
+            f"{file.name} could not be opened: {worded(error).rstrip('.')}.{hint}", blames=_blamed(error)
+        ) from error
+
+
+def _blamed(error: Exception) -> str:
+    """The module that lacks what the file names, or that could not rebuild its own object."""
+    named = re.search(r"module (?:named )?'(\w+)", str(error))
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return named.group(1) if named else frame.f_globals.get("__name__", "").partition(".")[0]
 
 
 def _pickle(file: Finding) -> Any:

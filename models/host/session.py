@@ -47,7 +47,7 @@ class Session:
                 warnings.simplefilter("ignore")
                 return {"answer": self.answer(request)}
         except Refused as refusal:
-            return {"error": str(refusal), "parts": getattr(refusal, "parts", [])}
+            return {"error": str(refusal), **refusal.details}
         except MemoryError:
             return {"error": "The model needs more memory than it may use. The operator can raise the limit."}
         except (Exception, SystemExit) as error:  # the model's own code can raise anything

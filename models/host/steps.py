@@ -37,14 +37,14 @@ class Codes:
 
 
 class OnColumns:
-    """Puts `transformer`'s columns `makes` in place of those that it `reads`. The others pass, and all leave in `order`."""
+    """Puts what `transformer` `makes` in place of what it `reads`. Other columns pass, and all leave in `order`."""
 
     def __init__(self, transformer: Any, reads: list[str], makes: list[str], order: list[str]) -> None:
         self.transformer, self.reads, self.makes, self.order = transformer, reads, makes, order
 
     @property
     def feature_names_in_(self) -> list[str]:
-        if set(self.reads) == set(self.makes):
+        if set(self.reads) == set(self.makes) <= set(self.order):
             return self.order
         first = min(self.order.index(name) for name in self.makes if name in self.order)
         made = set(self.makes)

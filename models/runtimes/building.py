@@ -149,7 +149,8 @@ def _requirement(needs: Needs, library: str) -> str:
     oldest = needs.exactly.get(library) or needs.at_least.get(library)
     if library == "xgboost" and library not in needs.exactly and library not in needs.below:
         oldest = None if needs.exactly else "3"  # with nothing to date the runtime, it gets the newest
-    return distribution(library, oldest) + needs.specifier(library)
+    undeclared = "\nsetuptools<80" if library == "xgboost" and oldest and oldest.startswith("1.5") else ""
+    return distribution(library, oldest) + needs.specifier(library) + undeclared
 
 
 def _with_ceilings(needs: Needs, anchors: dict[str, str]) -> Needs:

@@ -46,6 +46,15 @@ class Needs:
         if below:
             self.below[library] = min(below, self.below.get(library, below), key=Version)
 
+    def want_newer(self, module: str, versions: Mapping[str, str]) -> bool:
+        """After `module` failed to read the file under these versions. False when its release was no guess."""
+        library = library_named(module)
+        if library is None or library not in versions or library in self.exactly:
+            return False
+        failed = Version(versions[library])
+        self.bound(library, at_least=f"{failed.major}.{failed.minor + 1}")
+        return self.allows(library, self.at_least[library])
+
     def allows(self, library: str, release: str) -> bool:
         version = Version(release)
         if library in self.exactly:

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from packaging.version import Version
 
-from models.runtimes.libraries import INTERPRETER, MODELLING
+from models.runtimes.libraries import INTERPRETER, LIBRARIES
 from models.runtimes.needs import Needs
 
 RECORD = "runtime.json"  # written last, so a folder without it is unfinished; touched at each use
@@ -96,9 +96,7 @@ def obtain(needs: Needs, root: Path, megabytes: int, say: Callable[[str], None])
 
 def _take(needs: Needs, root: Path) -> tuple[Runtime, Lease] | None:
     def newness(runtime: Runtime) -> list[Version]:
-        return [
-            Version(runtime.versions[library]) for library in (*sorted(needs.libraries & MODELLING.keys()), "numpy")
-        ]
+        return [Version(runtime.versions[library]) for library in LIBRARIES if library in needs.libraries]
 
     with FileLock(root / ".choosing.lock"):
         fitting = [each for each in built(root) if needs.met_by(each.versions) and Path(each.python).exists()]

@@ -78,6 +78,8 @@ class Reader(pickle._Unpickler):
             self._skip_array(state)
         if isinstance(state.get("_sklearn_version"), str):
             self.finding.versions["sklearn"] = state["_sklearn_version"]
+        if "_mgr" in state:
+            self.finding.marks.add("pandas with _mgr")
         if symbol.startswith("lightgbm.sklearn") and "fitted_" not in state:
             self.finding.marks.add("lightgbm without fitted_")
         model = state.get("handle") or state.get("_handle") or state.get("__model")

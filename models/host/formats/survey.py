@@ -98,7 +98,7 @@ def _read(name: str, path: Path, root: Path) -> Finding:
     except (Refused, MemoryError):
         raise
     except Exception as error:
-        if finding.kind == "pickle" and not head.startswith(b"\x80") and not finding.imports:
+        if finding.kind == "pickle" and not head.startswith(b"\x80") and len(finding.imports) < 2:
             finding.kind = "unknown"  # the oldest pickles have no sure signature
             return finding
         raise Refused(f"{name} starts as a {finding.kind} file but is cut short or damaged. Save it again.") from error
@@ -123,7 +123,10 @@ def _read_content(content: Any, path: Path, finding: Finding) -> None:
     elif finding.kind in MODELS:
         library = finding.kind.split()[0]
         finding.imports.add(library)
+        finding.marks.add(f"{library} file")
         getattr(boosters, f"read_{library}")(content, finding)
+        if content[:4] == b"CBM1" and int.from_bytes(content[4:8], "little") + 8 > len(content):
+            raise EOFError
         # LightGBM would read the trees that are there, and predict without the rest.
         if library == "lightgbm" and content.rfind(b"end of trees") < 0 and content.rfind(b"feature importances") < 0:
             raise EOFError
