@@ -79,7 +79,9 @@ def examine(model: HostedModel, description: Description) -> tuple[About, bool]:
 
     link, link_outputs = _link(model, values, outputs)
     task: Any = "classification" if classifies else "regression" if response == "prediction" else "score"
-    fields = msgspec.structs.asdict(description) | {"classes": description.classes if classifies else ()}
+    fields: dict[str, Any] = msgspec.structs.asdict(description) | {
+        "classes": description.classes if classifies else ()
+    }
     about = About(
         **fields,
         task=task,

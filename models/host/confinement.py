@@ -91,7 +91,7 @@ def _landlock(model: Path, scratch: Path, editable: bool) -> None:
     libraries = [Path(prefix, name) for prefix in (sys.prefix, sys.base_prefix) for name in ("lib", "lib64")]
     packages = [path for path in sys.path if editable or path.endswith("-packages")]
     shared = os.environ.get("LD_LIBRARY_PATH", "").split(":")
-    readable = [*SYSTEM.split(), *packages, *libraries, *shared, Path(__file__).parent, model]
+    readable: list[Any] = [*SYSTEM.split(), *packages, *libraries, *shared, Path(__file__).parent, model]
     writing = WRITE_FILE | TRUNCATE
     rules = [(path, 0) for path in readable] + [(os.devnull, writing), (scratch, writing | REMOVE | MAKE | MOVE)]
     for path, rights in rules:

@@ -65,7 +65,7 @@ def impurity(predictor: Predictor, rows: Rows, features: int) -> np.ndarray | No
     model = predictor.estimator.model
     if predictor.columnwise < len(predictor.steps):
         return None
-    booster = getattr(predictor.estimator, "booster", None)
+    booster: Any = getattr(predictor.estimator, "booster", None)
     if hasattr(booster, "feature_importance"):  # LightGBM's attribute counts splits instead
         gains = booster.feature_importance("gain")
     elif booster is not None and predictor.estimator.learner["gradient_booster"]["name"] != "gblinear":  # type: ignore[attr-defined]

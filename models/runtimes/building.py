@@ -16,7 +16,16 @@ from packaging.version import Version
 from uv import find_uv_bin
 
 from models.errors import Refusal
-from models.runtimes.libraries import CEILINGS, INTERPRETER, LIBRARIES, LOADERS, MODELLING, distribution, library_named
+from models.runtimes.libraries import (
+    CEILINGS,
+    INTERPRETER,
+    LIBRARIES,
+    LOADERS,
+    MODELLING,
+    PYTHONS,
+    distribution,
+    library_named,
+)
 from models.runtimes.needs import Needs
 
 SECONDS_PER_STEP = 900
@@ -71,7 +80,8 @@ class Builder:
         alone = [self._resolve(needs, anchors, python, "--no-deps") for python in pythons] if anchors else []
         possible = [plan for plan in alone if plan]
         if anchors and not possible:
-            raise self._unmet(f"no wheels of that were found for this machine and Python {' or '.join(pythons)}")
+            tried = f"{PYTHONS[-1]} to {PYTHONS[0]}" if needs.pythons == PYTHONS else " or ".join(pythons)
+            raise self._unmet(f"no wheels of that were found for this machine and Python {tried}")
         pythons = [plan.python for plan in possible] or pythons
         needs = _with_ceilings(needs, possible[0].versions if possible else {})
         for options in _periods(possible[0] if possible else None):

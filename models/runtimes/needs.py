@@ -111,10 +111,17 @@ def needs_of(findings: Sequence[Finding], chosen: Mapping[str, str]) -> Needs:
 
     # Where files disagree the largest counts, which is the model. A description only fills gaps.
     for finding in sorted(findings, key=lambda each: (each.only_describes, -each.size)):
-        _add_versions(needs, finding, runs_code=any(each.runs_code for each in findings))
+        if not (finding.only_describes and _contradicts(finding, needs)):
+            _add_versions(needs, finding, runs_code=any(each.runs_code for each in findings))
     _add_pythons(needs, findings)
     _add_choices(needs, chosen)
     return needs
+
+
+def _contradicts(description: Finding, needs: Needs) -> bool:
+    """A requirements file that is wrong about one library was written at another time than the model."""
+    stated = {library_named(name): text for name, text in description.versions.items()}
+    return any(minor(stated.get(library, release)) != minor(release) for _, library, release in needs.named)
 
 
 def _add_versions(needs: Needs, finding: Finding, runs_code: bool) -> None:

@@ -89,7 +89,8 @@ def pickled(*imports, **rest):
         (
             [
                 pickled("sklearn.svm:SVC", versions={"sklearn": "1.3.0"}),
-                Finding("r", "requirements", versions={"scikit-learn": "1.4.0", "numpy": "1.25.2", "other": "1"}),
+                Finding("r", "requirements", versions={"scikit-learn": "1.3.1", "numpy": "1.25.2", "other": "1"}),
+                Finding("stale", "requirements", versions={"scikit-learn": "1.7.0", "pandas": "2.3.0"}),
             ],
             "scikit-learn 1.3.0, numpy 1.25.2",
         ),

@@ -26,7 +26,7 @@ class StandIn:
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
         # To make an instance, the unpickler calls this with the stand-in of its class.
-        return cls(*arguments) if isinstance(cls, StandIn) else super().__new__(cls)  # type: ignore[operator]
+        return cls(*arguments) if isinstance(cls, StandIn) else super().__new__(cls)
 
     def __init__(self, reader: Reader, symbol: str) -> None:
         self.reader, self.symbol = reader, symbol
