@@ -129,6 +129,16 @@ class Words:
     def amount(self, value: float) -> str:
         return percent(value) if self.chance else number(value, 4 if abs(value) >= 10 else 3)
 
+    def verdict(self, label: str, prediction: np.ndarray, decision: int | None) -> str:
+        """What the model says of one row."""
+        amount = self.amount(float(self.about.pick(prediction, self.output)))
+        told = f"{amount} {self.quantity}" if self.chance else f"{self.quantity} is {amount}"
+        if decision is None:
+            return f"{label}: {told}"
+        if decision == self.output and self.chance:
+            return f"{label} is predicted {self.choice(decision)}, with a chance of {amount}"
+        return f"{label} is predicted {self.choice(decision)}: {told}"
+
     def shift(self, value: float, signed: bool = True) -> str:
         """A change of the quantity, without its unit."""
         size = f"{abs(value) * 100:.1f}" if self.chance else number(abs(value), 3 if abs(value) >= 0.1 else 2)

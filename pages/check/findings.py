@@ -10,7 +10,7 @@ from components.words import capital, counted, listed, number, percent, shortene
 from explainers.methods.profile import Profile
 from explainers.table_report import Dummies, Example
 from models.description import About
-from pages.check import corrections
+from pages.check import corrections, images
 from pages.check.form import Form, box, tools
 
 MOST_MATCHES = 300
@@ -29,15 +29,20 @@ def findings(form: Form, profile: Profile) -> Iterator[Any]:
     verdict = (
         f"opens, with {counted(len(report.warnings), 'thing')} to check" if report.warnings else "is ready to explain"
     )
-    summary = f"{_kind(profile)} from {counted(len(profile.features), 'feature')}, on {counted(profile.rows, 'row')}."
+    pictured = profile.medium == "images"
+    inputs = "pixels" if pictured else counted(len(profile.features), "feature")
+    summary = f"{_kind(profile)} from {inputs}, on {counted(profile.rows, 'image' if pictured else 'row')}."
     onward = html.A("Explain this model →", href=address("overview"), className="link onward")
     yield html.Div(
         [html.Div([headline(f"{form.manifest.name} {verdict}"), html.P(summary)]), onward], className="verdict"
     )
     if report.warnings:
         yield html.Section([finding("warning", each.text) for each in report.warnings], className="card concerns")
-    main = [_outcome(form, profile), _examples(form, profile), _columns(form, profile)]
-    side = [_model(form, profile.about), _table(form, profile), form.files(), html.Div(form.undo())]
+    if pictured:
+        main, read = [*images.boxes(form, profile), _outcome(form, profile)], images.class_names(form, profile)
+    else:
+        main, read = [_outcome(form, profile), _examples(form, profile), _columns(form, profile)], _table(form, profile)
+    side = [_model(form, profile.about), read, form.files(), html.Div(form.undo())]
     yield html.Div([html.Div(main), html.Div(side)], className="columns check")
 
 
@@ -58,7 +63,7 @@ def _outcome(form: Form, profile: Profile) -> html.Section:
     outputs = 1 if about.task == "classification" else len(about.outputs)
     features = {feature.name for feature in profile.features}
     columns = sorted(report.columns, key=lambda name: name in features)
-    content = [form.labels(columns, profile.target_columns, profile.id_column, outputs)]
+    content = [form.labels(columns, profile.target_columns, profile.id_column, outputs, profile.medium != "images")]
     if not profile.target_columns:
         content.append(quiet("Without true outcomes the model is still explained, but not scored."))
     if report.classes:

@@ -57,7 +57,7 @@ class Form:
         return html.Div(button, hidden=True, **{"data-saved": json.dumps(self.saved)})
 
     def labels(
-        self, columns: Sequence[str], targets: Sequence[str], id_column: str | None, outputs: int = 1
+        self, columns: Sequence[str], targets: Sequence[str], id_column: str | None, outputs: int = 1, ids: bool = True
     ) -> html.Div:
         optional = {"clearable": True, "placeholder": "None", "clearButtonProps": {"aria-label": "Clear"}}
         if outputs > 1:
@@ -68,7 +68,8 @@ class Form:
             ]
         else:
             target = [self.instant("target", "True outcome (target)", columns, next(iter(targets), None), **optional)]
-        return tools(*target, self.instant("id_column", "Name of each row (ID)", columns, id_column, **optional))
+        naming = self.instant("id_column", "Name of each row (ID)", columns, id_column, **optional) if ids else None
+        return tools(*target, naming)
 
     def class_choice(self, k: int, value: str, classes: Sequence[str], position: int | None, instant: bool) -> Any:
         options = {str(j): name for j, name in enumerate(classes)} | {corrections.NO_CLASS: "No class"}

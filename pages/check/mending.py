@@ -10,7 +10,7 @@ from components.parts import finding, headline, quiet, table
 from components.words import counted
 from models.errors import Refusal
 from models.opening import NeedsChain, NeedsConfirmation
-from pages.check import corrections
+from pages.check import corrections, images
 from pages.check.form import Form, box, tools
 from workspace.cache import fingerprint
 
@@ -61,6 +61,8 @@ def _remedy(form: Form, refusal: Refusal) -> list[Any]:
     match details.get("fix"):
         case "leave_out_rows":
             return [tools(offer(f"Leave out {counted(details['rows'], 'row')}", leave_out_rows=True))]
+        case "preparation":
+            return [images.preparation(form, details.get("preparation", {}))]
         case "missing_words":
             return [
                 tools(offer("Read as missing", missing_words=[*form.manifest.reading.missing_words, *details["words"]]))

@@ -33,5 +33,6 @@ def screen(view: View) -> Iterator[Any]:
         yield from mending(form, refusal)
     else:
         yield from findings(form, profile)
-        view.prefetch(view.table_shap)
+        if profile.medium == "table":
+            view.prefetch(view.table_shap)
     yield form.applier()

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from components import controls
-from components.cards import card
+from components.cards import ALL_MEDIA, card
 from components.drivers import drivers_chart, linked, top_drivers
 from components.parts import Tools, caveats, figures, headline, link, quiet, table
 from components.view import View
@@ -16,6 +16,7 @@ from explainers.methods.performance import PerformanceSettings, Score
 from explainers.methods.rows import ListingSettings, Order
 from explainers.metrics import METRICS
 from pages.importance.measures import shuffle_settings
+from pages.importance.text import leading_words
 
 SEEN = {
     True: "The model was trained on these rows, so new rows will probably score worse.",
@@ -36,7 +37,7 @@ def _tile(score: Score) -> tuple[str, str, str]:
     return METRICS[score.metric].title, _shown(score.metric, score.model), remark
 
 
-@card("overview", region="head", order=0)
+@card("overview", region="head", order=0, media=ALL_MEDIA)
 def answer(view: View) -> Iterator[Any]:
     profile = view.profile
     if profile.target_columns:
@@ -51,17 +52,25 @@ def answer(view: View) -> Iterator[Any]:
         )
     else:
         yield headline(f"{view.project.manifest.name}: a {profile.about.estimator} on {counted(profile.rows, 'row')}")
-    top = top_drivers(view)
-    size = f"It is a {profile.about.estimator} on {counted(len(profile.features), 'feature')}"
-    yield (
-        [f"{size}, and relies most on ", *linked(view, top), "."] if top else f"{size}; none moves its prediction here."
-    )
+    yield _relies_on(view)
     if view.project.manifest.note:
         yield quiet(view.project.manifest.note)
-    view.prefetch(view.row_shap, IceSettings(view.feature, view.cohort, view.scale), shuffle_settings(view))
+    if profile.medium == "table":
+        view.prefetch(view.row_shap, IceSettings(view.feature, view.cohort, view.scale), shuffle_settings(view))
 
 
-@card("overview", "How good is it?", region="main", order=1)
+def _relies_on(view: View) -> list[Any]:
+    profile = view.profile
+    if profile.medium == "images":
+        return ["It takes images. ", link("Browse them", "row"), ", or see ", link("where it looks", "lime"), "."]
+    if profile.medium == "text":
+        return ["It takes free text, and relies most on ", link(leading_words(view), "importance"), "."]
+    top = top_drivers(view)
+    size = f"It is a {profile.about.estimator} on {counted(len(profile.features), 'feature')}"
+    return [f"{size}, and relies most on ", *linked(view, top), "."] if top else [f"{size}; none moves its prediction."]
+
+
+@card("overview", "How good is it?", region="main", order=1, media=ALL_MEDIA)
 def scores(view: View) -> Iterator[Any]:
     if not view.profile.target_columns:
         yield ["The table has no target, so the model is explained but not scored. ", link("Choose one", "check"), "."]
@@ -74,13 +83,13 @@ def scores(view: View) -> Iterator[Any]:
     yield quiet(f"On {view.rows_used(result.rows)}, with 95% intervals. A guess always answers with {guess}. {seen}")
 
 
-@card("overview", "What drives it", region="main", order=2)
+@card("overview", "What drives it", region="main", order=2, media=("table",))
 def drivers(view: View) -> Iterator[Any]:
     yield Tools([controls.scale_switch(view)], "title")
     yield drivers_chart(view, 8)
 
 
-@card("overview", "Rows worth a look", order=30)
+@card("overview", "Rows worth a look", order=30, media=ALL_MEDIA)
 def notable_rows(view: View) -> Iterator[Any]:
     words, classes, scored = view.words_on("response"), view.about.task == "classification", view.profile.target_columns
     kinds: dict[Order, str] = {"wrong": "Confidently wrong" if classes else "Largest error"} if scored else {}

@@ -20,14 +20,7 @@ EVERYONE = " "
 @card("row", region="head", order=0)
 def answer(view: View) -> Iterator[Any]:
     row, words = view.row, view.words_on("response")
-    amount = words.amount(float(view.pick(row.prediction)))
-    told = f"{amount} {words.quantity}" if words.chance else f"{words.quantity} is {amount}"
-    if row.decision is None:
-        yield headline(f"{row.label}: {told}")
-    elif row.decision == view.output and words.chance:
-        yield headline(f"{row.label} is predicted {words.choice(row.decision)}, with a chance of {amount}")
-    else:
-        yield headline(f"{row.label} is predicted {words.choice(row.decision)}: {told}")
+    yield headline(words.verdict(row.label, row.prediction, row.decision))
     shap = view.ask(view.row_shap)
     sentences = two_sentences(view.words, reasons(view, shap, row.values))
     if row.target is not None:

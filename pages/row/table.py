@@ -23,7 +23,7 @@ BLOCK, ROW_PIXELS, MOST_COLUMNS = 50, 34, 100
 SORTED_BY_MODEL = {"asc": "lowest", "desc": "highest"}
 
 
-def _settings(view: View) -> ListingSettings:
+def listing_settings(view: View) -> ListingSettings:
     return ListingSettings(
         rows=view.cohort,
         order=view.choice("order", get_args(Order)),
@@ -34,10 +34,8 @@ def _settings(view: View) -> ListingSettings:
     )
 
 
-@card("row", "Rows", order=20)
-def rows(view: View) -> Iterator[Any]:
-    view.one_row = False  # or else each click on a row would draw the grid again
-    settings, words, classes = _settings(view), view.words_on("response"), view.about.task == "classification"
+def listing_tools(view: View, settings: ListingSettings) -> Tools:
+    classes = view.about.task == "classification"
     orders = {"table": "In order"} | ({"borderline": "Borderline"} if classes else {"highest": "Highest"})
     orders |= {"wrong": "Confidently wrong" if classes else "Largest error"} if view.profile.target_columns else {}
     search = dmc.TextInput(
@@ -47,7 +45,14 @@ def rows(view: View) -> Iterator[Any]:
         debounce=True,
         **{"aria-label": "Search"},
     )
-    yield Tools([controls.switch(view, "order", orders | {"typical": "Typical"}, settings.order), search], "title")
+    return Tools([controls.switch(view, "order", orders | {"typical": "Typical"}, settings.order), search], "title")
+
+
+@card("row", "Rows", order=20, media=("table", "text"))
+def rows(view: View) -> Iterator[Any]:
+    view.one_row = False  # or else each click on a row would draw the grid again
+    settings, words, classes = listing_settings(view), view.words_on("response"), view.about.task == "classification"
+    yield listing_tools(view, settings)
 
     total = view.ask(settings).total
     if not total:
@@ -100,7 +105,7 @@ def fetch_rows(request: dict[str, Any] | None, params: dict[str, str]) -> dict[s
                     "sort": view.profile.features[int(sort["colId"][1:])].name,
                     "descending": sort["sort"] == "desc",
                 }
-        listing = view.ask(msgspec.structs.replace(_settings(view), **changes))
+        listing = view.ask(msgspec.structs.replace(listing_settings(view), **changes))
     except (Refusal, Pending):
         return {"rowData": [], "rowCount": 0}
     return {"rowData": list(_records(view, listing)), "rowCount": listing.total}

@@ -48,6 +48,21 @@ DEMOS = {
         "classics.wine",
         "cultivar",
     ),
+    "reviews": Demo(
+        "Kettle reviews",
+        "A classifier of free text, with a planted shortcut to find.",
+        "Synthetic data: a program wrote these reviews.",
+        "reviews.reviews",
+        "verdict",
+    ),
+    "lights": Demo(
+        "Traffic lights",
+        "A classifier of small pictures: stop, wait or go.",
+        "Synthetic data: a program drew these pictures.",
+        "lights.lights",
+        "label",
+        "pictures.zip",
+    ),
 }
 
 
