@@ -39,6 +39,9 @@ def body(card: Card, view: View, drawn: Drawn) -> list[Any]:
         part for part in drawn.parts if isinstance(part, Tools) and any(each is not None for each in part.controls)
     ]
     beside_title = [control for part in tools if part.place == "title" for control in part.controls]
+    charted = any(isinstance(part, Chart) for part in drawn.parts)
+    if view.caller.owner and card.pinnable and drawn.stopped is None and (card.title or charted):
+        beside_title.append(html.Button("Pin", className="plain pin", **{"data-pin": card.name}))
     header = html.Header([html.H2(card.title), html.Div(beside_title, className="tools")])
     content = [header] if card.title or beside_title else []
     for number, part in enumerate(drawn.parts):

@@ -77,6 +77,11 @@ class Card:
         return (not page.needs_model or view.profile.medium in (self.media or page.media)) and self.when(view)
 
     @property
+    def pinnable(self) -> bool:
+        """Those that explain a model, and not those that manage a project."""
+        return (self.audience or PAGES[self.page or ""].audience) == "explore" or self.name.startswith("compare.")
+
+    @property
     def one_row(self) -> bool:
         return self.page is not None and PAGES[self.page].one_row
 

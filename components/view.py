@@ -58,6 +58,13 @@ class View:
         self.asked.append(settings)
         return result
 
+    def changed(self, params: dict[str, str], **options: Any) -> "View":
+        """A view of other choices, or of another project, that waits no longer than this one."""
+        usual = {"card": self.card, "one_row": self.one_row, "priority": self.priority, "retry": self.retry}
+        other = View(self.workspace, self.caller, params, **usual | options)
+        other.deadline = self.deadline
+        return other
+
     def prefetch(self, *settings: Settings) -> None:
         """Prepare what the user is likely to want next, while the workers are idle."""
         for each in settings if self.caller.owner else ():

@@ -22,10 +22,19 @@ def pickers(view: View) -> Iterator[Any]:
         with suppress(Refusal):  # the page itself says what is wrong
             for picker in (_project, _output, _cohort, _row):
                 yield Tools([picker(view)])
-    copy = html.Button("Copy link", className="outline", **{"data-copy": "link"})
-    yield html.Div(
-        [copy, html.Button("◐", className="outline", title="Light or dark", **{"data-theme": "turn"})], className="end"
-    )
+    theme = html.Button("◐", className="outline", title="Light or dark", **{"data-theme": "turn"})
+    yield html.Div([*_sharing(view), theme], className="end")
+
+
+def _sharing(view: View) -> Iterator[Any]:
+    project = view.get("project")
+    if not view.caller.owner:
+        yield html.Span("Read-only", className="read-only")
+        if view.caller.link_to(project):
+            yield html.A("Pinned views", href=address("present"), className="link read-only")
+    yield html.Button("Copy link", className="outline", title="For those who have access", **{"data-copy": "link"})
+    if project and view.caller.owner:
+        yield html.Button("Share", className="outline", **{"data-share": ""})
 
 
 def _project(view: View) -> Any:

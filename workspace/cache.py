@@ -72,6 +72,11 @@ class Cache:
             sqlite_secure_delete=1,  # results quote rows, which go with their project
         )
 
+    def __contains__(self, key: str) -> bool:
+        with suppress(*TROUBLE):
+            return key in self.entries
+        return False
+
     def get(self, key: str) -> bytes | None:
         with suppress(*TROUBLE):
             return self.entries.get(key)

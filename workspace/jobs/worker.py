@@ -1,6 +1,7 @@
 """A worker process: it keeps a few projects open, and runs each job in a thread."""
 
 import importlib
+import logging
 import os
 import signal
 import threading
@@ -108,6 +109,9 @@ class Worker:
         """Import and load ahead, so that no user waits for it."""
         process.prepare(self.config.policy)
         load_kernels()
+        with suppress(Refusal, OSError):  # a job that meets the same trouble reports it
+            if gap := process.confinement_gap(self.config.policy):
+                logging.getLogger("whyboard").warning("Models cannot be confined here: %s.", gap)
         libraries = list(LIBRARIES) if self.config.prefetch else []
         while True:
             time.sleep(0.5)

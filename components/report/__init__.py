@@ -1,0 +1,1 @@
+"""Views that were kept, and the offline report."""

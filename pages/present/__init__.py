@@ -1,0 +1,1 @@
+"""The pinned views, one at a time and in large type."""

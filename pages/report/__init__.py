@@ -1,0 +1,1 @@
+"""What leaves the app: the report, links and the archive."""
