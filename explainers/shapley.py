@@ -4,7 +4,7 @@ Donors are the explained rows followed by the background. Each pair of an explai
 game of its own, in which only the players that differ between the two take part.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from math import factorial
 
@@ -12,15 +12,33 @@ import numpy as np
 import pandas as pd
 
 Predict = Callable[[np.ndarray], np.ndarray]  # from picks to (rows, outputs)
+CELLS_PER_CALL = 1 << 22
 
 
-def differing(donors: pd.DataFrame, rows: int, players: np.ndarray) -> Callable[[slice], np.ndarray]:
-    """A function from some explained rows to where each differs from each background row: (rows, background, players)."""
-    codes = np.stack([pd.factorize(column)[0] for _, column in donors.items()], axis=1)
-    order = np.argsort(players, kind="stable")
-    starts = np.flatnonzero(np.diff(players[order], prepend=-1))
-    codes = codes[:, order]
-    return lambda part: np.logical_or.reduceat(codes[:rows][part, None] != codes[None, rows:], starts, axis=2)
+def value_codes(columns: pd.DataFrame) -> np.ndarray:
+    """A number for each row, below their count, that is equal where the rows are. Missing equals missing."""
+    codes = np.zeros(len(columns), np.int64)
+    for k, (_, column) in enumerate(columns.items()):
+        own = pd.factorize(column, use_na_sentinel=False)[0]
+        codes = pd.factorize(codes * len(columns) + own)[0] if k else own
+    return codes
+
+
+def differing(donors: pd.DataFrame, rows: int, players: np.ndarray, reads: np.ndarray | None = None) -> np.ndarray:
+    """Where the first `rows` donors differ from the others, as (rows, background, players).
+
+    Only the features in the mask `reads` count.
+    """
+    differs = np.zeros((players.max() + 1, rows, len(donors) - rows), bool)
+    for j in range(len(players)) if reads is None else np.flatnonzero(reads):
+        codes = pd.factorize(donors.iloc[:, j])[0]
+        differs[players[j]] |= codes[:rows, None] != codes[rows:]
+    return np.ascontiguousarray(differs.transpose(1, 2, 0))
+
+
+def _picks(taken: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """`np.where(taken, own, other)`, without a branch for each cell."""
+    return (taken * (own ^ other) ^ other).reshape(-1, taken.shape[-1])
 
 
 @cache
@@ -32,24 +50,34 @@ def coalitions(size: int) -> tuple[np.ndarray, np.ndarray]:
     return inside, np.where(inside, weights[members - 1], -weights[members])
 
 
-def exact(
-    predict: Predict, own: np.ndarray, others: np.ndarray, differs: np.ndarray, players: np.ndarray, outputs: int
-) -> np.ndarray:
-    """Values by enumeration, as (rows, players, outputs). `own` and `others` are positions among the donors."""
-    values = np.zeros((len(own), differs.shape[2], outputs))
+def games(
+    predict: Predict, own: np.ndarray, others: np.ndarray, differs: np.ndarray, players: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Batches of games of one size: their explained rows, their players, and worths as (games, 2^size, outputs).
+
+    `own` and `others` are positions among the donors.
+    """
     sizes = differs.sum(axis=2)
-    for size in np.unique(sizes[sizes > 0]):
-        inside, weights = coalitions(int(size))
+    for size in np.unique(sizes[sizes > 0]).tolist():
+        inside = coalitions(size)[0]
         all_rows, all_others = np.nonzero(sizes == size)
-        step = max((1 << 17) >> size, 1)
+        step = max(min(1 << 17, CELLS_PER_CALL // len(players)) >> size, 1)
         for start in range(0, len(all_rows), step):
             row, other = all_rows[start : start + step], all_others[start : start + step]
             active = differs[row, other]
             seat = np.maximum(active.cumsum(axis=1) - 1, 0)[:, players]  # an idle player may follow anyone
-            taken = inside[:, seat].transpose(1, 0, 2)
-            picks = np.where(taken, own[row, None, None], others[other, None, None])
-            worth = predict(picks.reshape(-1, len(players))).reshape(len(row), 1 << size, outputs)
-            np.add.at(values, (row[:, None], np.nonzero(active)[1].reshape(len(row), size)), weights.T @ worth)
+            taken = np.ascontiguousarray(inside.T[seat].transpose(0, 2, 1))
+            worth = predict(_picks(taken, own[row, None, None], others[other, None, None]))
+            yield row, np.nonzero(active)[1].reshape(len(row), size), worth.reshape(len(row), 1 << size, -1)
+
+
+def exact(
+    predict: Predict, own: np.ndarray, others: np.ndarray, differs: np.ndarray, players: np.ndarray, outputs: int
+) -> np.ndarray:
+    """Values by enumeration, as (rows, players, outputs)."""
+    values = np.zeros((len(own), differs.shape[2], outputs))
+    for row, active, worth in games(predict, own, others, differs, players):
+        np.add.at(values, (row[:, None], active), coalitions(active.shape[1])[1].T @ worth)
     return values / len(others)
 
 
@@ -68,24 +96,46 @@ def sampled(
     Each background row is walked to the explained row in `walks` random orders of the players, and in their reverses.
     """
     rows, background, count = differs.shape
-    keys = np.stack([generator.random((walks, background, count)) for generator in generators])
-    keys = np.stack([keys, 1 - keys], axis=3)  # (rows, walks, background, 2, players)
-    active = np.broadcast_to(differs[:, None, :, None], keys.shape).reshape(-1, count)
-    turn = np.where(active, keys.reshape(-1, count), 2).argsort(axis=1).argsort(axis=1).astype(np.int16)
-    walker = np.broadcast_to(own[:, None, None, None], keys.shape[:-1]).ravel()
-    origin = np.broadcast_to(others[:, None], keys.shape[:-1]).ravel()
+    shape, outputs = (rows, background, walks), ends.shape[1]
+    keys = np.stack([generator.random((background, walks, count)) for generator in generators])
+    keys += ~differs[:, :, None]  # idle players come last, and gain nothing
+    keys, sizes = keys.reshape(-1, count), np.repeat(differs.sum(axis=2), walks)
+    walker, origin = (np.broadcast_to(donors, shape).ravel() for donors in (own[:, None, None], others[:, None]))
 
-    steps = np.arange(count + 1, dtype=np.int16)
-    worth = np.repeat(ends[walker][:, None], count + 1, axis=1)
-    worth[:, 0] = ends[origin]
-    walk, step = np.nonzero((steps > 0) & (steps < active.sum(axis=1, keepdims=True)))
-    taken = turn[:, players][walk] < steps[step, None]
-    worth[walk, step] = predict(np.where(taken, walker[walk, None], origin[walk, None]))
+    gains = np.empty((len(keys), count, outputs))
+    step = max(CELLS_PER_CALL // (2 * max(sizes.max(), 1) * max(len(players), outputs)), 1)
+    for start in range(0, len(keys), step):
+        part = slice(start, start + step)
+        gains[part] = _walk(predict, keys[part], sizes[part], walker[part], origin[part], players, ends)
+    gains = gains.reshape(*shape, count, outputs)
+    # The spread within a background row leaves out the differences between them, which are no error.
+    variance = gains.var(axis=2, ddof=1).mean(axis=1) if walks > 1 else gains[:, :, 0].var(axis=1, ddof=1)
+    return gains.mean(axis=(1, 2)), np.sqrt(variance / (walks * background))
 
-    gains = np.take_along_axis(np.diff(worth, axis=1), turn[:, :, None], axis=1)
-    pairs = gains.reshape(rows, walks, background, 2, count, -1).mean(axis=3)
-    if walks > 1:  # the spread within a background row leaves out the differences between them, which are no error
-        variance = pairs.var(axis=1, ddof=1).mean(axis=1)
-    else:
-        variance = pairs[:, 0].var(axis=1, ddof=1)
-    return pairs.mean(axis=(1, 2)), np.sqrt(variance / (walks * background))
+
+def _walk(
+    predict: Predict,
+    keys: np.ndarray,
+    sizes: np.ndarray,
+    walker: np.ndarray,
+    origin: np.ndarray,
+    players: np.ndarray,
+    ends: np.ndarray,
+) -> np.ndarray:
+    """What each player gains, on average over the order of `keys` and its reverse: (walks, players, outputs)."""
+    count, longest = keys.shape[1], sizes.max()
+    turn = np.empty(keys.shape, np.min_scalar_type(count))
+    np.put_along_axis(turn, keys.argsort(axis=1), np.arange(count), axis=1)
+    steps = np.arange(longest + 2)
+    walk, step = np.nonzero((steps > 0) & (steps < sizes[:, None]))
+
+    # The reverse walk passes through the complements, so one curve serves both: a coalition's worth less the rest's.
+    taken = turn.take(players, axis=1).take(walk, axis=0) < step.astype(turn.dtype)[:, None]
+    one, other = walker[walk, None], origin[walk, None]
+    worth = predict(np.vstack([_picks(taken, one, other), _picks(taken, other, one)]))
+    whole = ends[walker] - ends[origin]
+    curve = np.repeat(whole[:, None], len(steps), axis=1)
+    curve[:, 0] = np.where(sizes[:, None] > 0, -whole, whole)
+    curve[walk, step] = worth[: len(walk)] - worth[len(walk) :]
+    rises = np.diff(curve, axis=1).reshape(-1, ends.shape[1]) / 2
+    return rises.take(np.minimum(turn, longest) + (longest + 1) * np.arange(len(keys))[:, None], axis=0)

@@ -138,6 +138,14 @@ class HostedModel:
         cut = self.about.threshold if threshold is None else threshold
         return values.argmax(axis=1) if cut is None else (values[:, -1] > cut).astype(int)
 
+    def reads(self) -> np.ndarray:
+        if self._trees and self._trees.predicts("response"):
+            features = self._trees.owner.tolist()
+        else:
+            inputs = self.about.inputs
+            features = [source.feature for k, source in enumerate(self.binding) if not inputs or inputs[k].used]
+        return np.isin(np.arange(self.sample.shape[1]), [feature for feature in features if feature is not None])
+
     def trees(self, scale: Scale) -> Trees | None:
         return self._trees if self._trees and self._trees.adds_up_on(scale) else None
 

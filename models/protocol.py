@@ -37,6 +37,9 @@ class Model(Protocol):
     ) -> np.ndarray:
         """Each row's class, by position. Pass the rows' response `values`, if at hand, to save predicting them."""
 
+    def reads(self) -> np.ndarray:
+        """For each feature, whether it can matter. It cannot when a Pipeline drops it, or no tree splits on it."""
+
     def trees(self, scale: Scale) -> Trees | None:
         """The model's trees, when their sum is its output on this scale."""
 

@@ -10,6 +10,7 @@ from msgspec import Meta
 from explainers import metrics
 from explainers.registry import Result, Seed, Settings, method
 from explainers.selection import Groups, Rows, players
+from explainers.shapley import value_codes
 from explainers.study import Study
 from models.errors import Inapplicable
 from models.protocol import Model
@@ -42,18 +43,46 @@ class ImportanceSettings(Settings[Importance], frozen=True):
 
 def scorer(
     model: Model, frame: pd.DataFrame, targets: np.ndarray | None, name: str, threshold: float | None
-) -> Callable[[np.ndarray | None], np.ndarray]:
-    """A function from picks that hold whole versions of `frame`, one after another, to each version's score."""
-    if targets is None:
-        own = model.predict(frame)
-        return lambda picks: -abs(model.predict(frame, picks).reshape(-1, *own.shape) - own).mean(axis=(1, 2))
-    metric = metrics.metric_named(name, model.about)
+) -> tuple[float, Callable[[np.ndarray, np.ndarray], np.ndarray]]:
+    """The score of `frame`, and a function that scores versions of it.
 
-    def scores(picks: np.ndarray | None) -> np.ndarray:
-        answers = model.decide(frame, picks, threshold) if metric.takes == "decisions" else model.predict(frame, picks)
-        return metrics.score(metric, targets, answers.reshape(-1, len(frame), *answers.shape[1:]))
+    In version `v`, the `members` (a mask of the features) of row `i` come from row `orders[v, i]`.
+    """
+    metric = None if targets is None else metrics.metric_named(name, model.about)
+    count, width, reads = *frame.shape, model.reads()
+    kept = np.arange(count, dtype=np.min_scalar_type(count))
 
-    return scores
+    def answers(rows: np.ndarray, members: np.ndarray, donors: np.ndarray) -> np.ndarray:
+        parts, step = [], max(CELLS_PER_CALL // width, 1)
+        for start in range(0, len(rows), step):
+            picks = np.repeat(kept[rows[start : start + step], None], width, axis=1)
+            picks[:, members] = donors[start : start + step, None]
+            decides = metric and metric.takes == "decisions"
+            parts.append(model.decide(frame, picks, threshold) if decides else model.predict(frame, picks))
+        return np.concatenate(parts)
+
+    def score(versions: np.ndarray) -> np.ndarray:
+        if metric is None or targets is None:
+            return -abs(versions - own).mean(axis=(1, 2))
+        return metrics.score(metric, targets, versions)
+
+    def scores(members: np.ndarray, orders: np.ndarray) -> np.ndarray:
+        if not reads[members].any():
+            return np.full(len(orders), baseline)
+        # A row often gets its own values back, or the same ones in two versions. Each case is predicted once.
+        codes = value_codes(frame.iloc[:, members & reads])
+        version, row = np.nonzero(codes[orders] != codes)
+        donor, versions = orders[version, row], np.repeat(own[None], len(orders), axis=0)
+        if len(row):
+            case, cases = pd.factorize(row * count + codes[donor])
+            example = np.empty(len(cases), int)
+            example[case] = np.arange(len(case))
+            versions[version, row] = answers(row[example], members, donor[example])[case]
+        return score(versions)
+
+    own = answers(kept, np.zeros(width, bool), kept)
+    baseline = float(score(own[None])[0])
+    return baseline, scores
 
 
 @method("importance")
@@ -67,19 +96,16 @@ def importance(study: Study, settings: ImportanceSettings) -> Importance:
     if len(rows) < 2:
         raise Inapplicable("Shuffling needs at least two rows.")
     targets = None if name == PREDICTION_CHANGE or data.targets is None else data.targets[rows]
-    scores = scorer(study.model, data.take(rows), targets, name, settings.threshold)
+    baseline, scores = scorer(study.model, data.take(rows), targets, name, settings.threshold)
 
     kept = np.arange(len(rows), dtype=np.min_scalar_type(len(rows)))
     # Every feature gets the same shuffles, so that chance weighs less on their order.
     orders = np.random.default_rng(settings.seed).permuted(np.tile(kept, (repeats, 1)), axis=1)
-    baseline = scores(np.repeat(kept[:, None], len(owners), axis=1))[0]
-    drops = np.empty(len(names) * repeats)
-    for part in study.chunks(len(drops), CELLS_PER_CALL / len(rows) / len(owners), "Shuffling features"):
-        picks = np.tile(kept[:, None], (part.stop - part.start, 1, len(owners)))
-        for version, task in zip(picks, range(part.start, part.stop), strict=True):
-            version[:, owners == task // repeats] = orders[task % repeats, :, None]
-        drops[part] = baseline - scores(picks.reshape(-1, len(owners)))
-    drops = drops.reshape(len(names), repeats)
+    drops = np.empty((len(names), repeats))
+    step = max(CELLS_PER_CALL // (len(rows) * len(about.outputs)), 1)
+    for player in study.steps(range(len(names)), "Shuffling features"):
+        for start in range(0, repeats, step):
+            drops[player, start : start + step] = baseline - scores(owners == player, orders[start : start + step])
     return Importance(
         features=names,
         metric=name,

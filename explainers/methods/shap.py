@@ -19,10 +19,11 @@ Background = Annotated[int, Meta(ge=1)] | tuple[int, ...] | Cohort | None
 BACKGROUND_ROWS = {"tree": 1000, "linear": 1000, "exact": 100, "sampled": 100}
 AFFORDABLE_COALITIONS = 65_536  # for each explained row
 MOST_EXACT_PLAYERS = 20
+MANY_PLAYERS = 100
 MOST_VALUES = 1 << 27  # 1 GiB
 # What a whole-table view may cost when no rows are named. These count work, never seconds.
 DEFAULT_TREE_NANOSECONDS = 1.5e9
-DEFAULT_PREDICTIONS = 600_000
+DEFAULT_PREDICTIONS = 1_200_000
 DEFAULT_VALUES = 1 << 21
 
 
@@ -73,7 +74,7 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
     if algorithm == "exact" and len(names) > MOST_EXACT_PLAYERS:
         raise Refusal(f"Enumeration is limited to {MOST_EXACT_PLAYERS} players, and there are {len(names)}.")
 
-    walks = max(settings.walks or -(-BACKGROUND_ROWS["sampled"] // len(background)), 2 if len(background) == 1 else 1)
+    walks = _walks(settings.walks, len(background), len(names))
     calls = len(background) * (1 << len(names) if algorithm == "exact" else 2 * walks * len(names))
     trees = model.trees(scale) if algorithm == "tree" else None
     if trees:
@@ -91,7 +92,7 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
     stderr = np.zeros_like(values) if algorithm == "sampled" else None
     predictions = np.empty((len(rows), len(outputs)))
     mean_terms = model.terms(others, scale).mean(axis=0) if algorithm == "linear" else None  # type: ignore[union-attr]
-    size = affordable / 2 if algorithm in ("tree", "linear") else (1 << 18) / calls
+    size = affordable / 2 if algorithm in ("tree", "linear") else (1 << 19) / calls / max(len(outputs) / 4, 1)
     for part in study.chunks(len(rows), size, "Computing Shapley values"):
         frame = data.take(rows[part])
         predictions[part] = model.predict(frame, scale=scale)
@@ -102,7 +103,7 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
         else:
             donors = pd.concat([frame, others], ignore_index=True)
             own, rest = np.split(np.arange(len(donors), dtype=np.min_scalar_type(len(donors))), [len(frame)])
-            differs = shapley.differing(donors, len(frame), owners)(slice(None))
+            differs = shapley.differing(donors, len(frame), owners, model.reads())
             game = (lambda picks, donors=donors: model.predict(donors, picks, scale), own, rest, differs, owners)
             if stderr is None:
                 values[part] = shapley.exact(*game, len(outputs))
@@ -125,6 +126,12 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
         algorithm=algorithm,
         caveats=_sum_check(base + values.sum(axis=1), predictions, other_answers),
     )
+
+
+def _walks(asked: int | None, background: int, players: int) -> int:
+    """It takes two for each background row to tell the error. One overstates it, but halves a wide model's cost."""
+    usual = 1 if players > MANY_PLAYERS else 2
+    return max(asked or max(-(-usual * BACKGROUND_ROWS["sampled"] // background), usual), 2 if background == 1 else 1)
 
 
 def _algorithm(study: Study, settings: ShapSettings) -> Algorithm:

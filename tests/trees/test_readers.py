@@ -18,7 +18,7 @@ from models.host.trees import from_sklearn, from_xgboost
 from models.hosted import HostedModel
 from tests import zoo
 from tests.hosting import LocalHost, hosted
-from tests.trees.truth import coalition_worths, shapley_values
+from tests.trees.truth import coalition_worths, mixed, shapley_values
 
 FEW = {"n_estimators": 6, "n_jobs": 1}
 QUIET = {"iterations": 6, "depth": 3, "thread_count": 1, "verbose": 0, "allow_writing_files": False}
@@ -58,10 +58,6 @@ ALSO_READ = dict.fromkeys(
     ("xgb_dart", "xgb_vector_leaf", "lgb_zero_is_missing", "lgb_forest", "cat_depthwise", "bagging"), "response"
 ) | dict.fromkeys(("hist_poisson", "lgb_square_root"), "link")
 READ = {name: case.tree_scale for name, case in CASES.items() if case.tree_scale} | ALSO_READ
-
-
-def mixed(X, picks):
-    return pd.DataFrame({name: X[name].array.take(picks[:, j]) for j, name in enumerate(X)})
 
 
 def close(values, truth):

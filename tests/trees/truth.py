@@ -3,6 +3,11 @@
 from math import factorial
 
 import numpy as np
+import pandas as pd
+
+
+def mixed(X, picks):
+    return pd.DataFrame({name: X[name].array.take(picks[:, j]) for j, name in enumerate(X)})
 
 
 def coalition_worths(predict, row, background, players):
