@@ -70,8 +70,8 @@ class Words:
     def name(self, feature: str) -> str:
         return self.wording.get(feature, Wording()).name or feature
 
-    def value(self, feature: str, value: Value, fill: bool = False) -> str:
-        """With `fill`, a missing value also says what the model puts in its place."""
+    def value(self, feature: str, value: Value, fill: bool = False, exact: bool = False) -> str:
+        """With `fill`, a missing value also says what the model puts in its place. `exact` keeps every digit."""
         column = self.columns.get(feature)
         if value is None:
             filled = fill and column and column.fill is not None
@@ -83,14 +83,15 @@ class Words:
         low, high = (column.percentiles[0], column.percentiles[-1]) if column and column.percentiles else (0, 0)
         # Values far from zero for their spread, such as coordinates, need more digits to tell them apart.
         extra = int(math.log10(max(abs(value) / (high - low), 1))) if high > low else 0
+        extra = 9 if exact else extra
         year = column is not None and column.whole and low >= 1000 and high < 2200
         text = number(value, 4 + extra if abs(value) >= 1 else 3 + extra)
         unit = self.wording.get(feature, Wording()).unit
         return f"{text.replace(',', '') if year else text}{'' if unit in ('', '%') else ' '}{unit}"
 
-    def condition(self, condition: Condition) -> str:
+    def condition(self, condition: Condition, exact: bool = False) -> str:
         values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
-        shown = listed([self.value(condition.feature, value) for value in values], "or")
+        shown = listed([self.value(condition.feature, value, exact=exact) for value in values], "or")
         return f"{self.name(condition.feature)} {OPERATORS[condition.op]} {shown}"
 
     def choice(self, position: int) -> str:

@@ -10,7 +10,7 @@ from explainers import shapley
 from explainers.registry import Caveat, Result, Seed, Settings, method
 from explainers.selection import Cohort, Groups, Rows, players
 from explainers.study import Study
-from models.description import Scale
+from models.description import Scale, Value
 from models.errors import Refusal
 
 Algorithm = Literal["tree", "linear", "exact", "sampled"]
@@ -48,6 +48,7 @@ class ShapSettings(Settings[Shap], frozen=True):
     algorithm: Literal["auto", "exact", "sampled"] = "auto"
     walks: Annotated[int, Meta(ge=1, le=256)] | None = None  # random orders for each background row, when sampled
     limit: Annotated[int, Meta(ge=1)] | None = None  # how many rows of a cohort or the table; by default, by cost
+    changes: dict[str, Value] = {}  # new values for the one explained row
     seed: Seed = 0
 
 
@@ -83,6 +84,8 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
         affordable = len(data) if algorithm == "linear" else DEFAULT_PREDICTIONS / calls
     affordable = max(min(affordable, DEFAULT_VALUES / len(names) / len(outputs)), 50)
     rows = study.select(settings.rows, settings.limit or int(affordable), settings.seed)
+    if settings.changes and len(rows) > 1:
+        raise Refusal("Changes apply to one row. Name exactly one in `rows`.")
     if len(rows) * len(names) * len(outputs) > MOST_VALUES:
         raise Refusal("These values would take over 1 GiB. Ask for fewer rows, or write them to a file with `explain`.")
 
@@ -94,7 +97,7 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
     mean_terms = model.terms(others, scale).mean(axis=0) if algorithm == "linear" else None  # type: ignore[union-attr]
     size = affordable / 2 if algorithm in ("tree", "linear") else (1 << 19) / calls / max(len(outputs) / 4, 1)
     for part in study.chunks(len(rows), size, "Computing Shapley values"):
-        frame = data.take(rows[part])
+        frame = data.edited(rows[0], settings.changes) if settings.changes else data.take(rows[part])
         predictions[part] = model.predict(frame, scale=scale)
         if trees:
             values[part] = trees.shapley(frame, others, scale, owners)

@@ -1,0 +1,1 @@
+"""The search for small changes to a row that give another outcome."""
