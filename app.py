@@ -56,6 +56,8 @@ def main() -> None:
         command.run(flags, configured(flags))
     except (Refusal, Fault) as error:
         sys.exit(f"whyboard: {error.args[0]}")
+    except OSError as error:
+        sys.exit(f"whyboard: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
 

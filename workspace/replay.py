@@ -50,7 +50,7 @@ class Snapshot(Project):
         if kind.__name__ not in self.documents and self.live:
             # Through JSON, so that it equals what is read back.
             self.documents[kind.__name__] = msgspec.json.decode(msgspec.json.encode(self.live.document(kind)))
-        return msgspec.convert(self.documents.get(kind.__name__, {}), kind)
+        return msgspec.convert(self.documents.get(kind.__name__, {}), kind, str_keys=True)
 
 
 class _Snapshots(dict[str, Snapshot]):

@@ -14,17 +14,16 @@ from urllib.parse import urlencode
 
 from explainers.methods.profile import ProfileSettings
 from models.errors import Refusal
-from server.commands import project_from
-from workspace.cache import fingerprint
+from server.commands import add_reading, kept_project, reading_from
 from workspace.config import Config
 from workspace.jobs.job import Priority
-from workspace.projects import LARGEST_FILE, Project
+from workspace.projects import LARGEST_FILE
 from workspace.results import Workspace
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", type=Path, metavar="MODEL ... DATA")
-    parser.add_argument("--target", metavar="COLUMN")
+    add_reading(parser)
     parser.add_argument("--no-browser", action="store_true")
     parser.add_argument("--notebook", metavar="PYTHON", help=SUPPRESS)  # for `whyboard.show`
 
@@ -37,8 +36,11 @@ def run(flags: Namespace, config: Config) -> None:
     if flags.notebook:
         threading.Thread(target=_end_with_caller, daemon=True).start()
     with closing(Workspace(config)) as workspace:
-        # The model opens in a worker while Dash is imported here.
-        project = _open(workspace, flags) if flags.files else None
+        project = None
+        if flags.files:
+            *models, data = flags.files
+            project = kept_project(workspace.projects, models, data, reading_from(flags), flags.notebook)
+            workspace.start(project, ProfileSettings(), Priority.FIRST)  # in a worker, while Dash is imported here
         from server.access import owner_token
 
         token = owner_token(config)
@@ -88,13 +90,3 @@ def _address(config: Config, port: int) -> str:
 def _end_with_caller() -> None:
     os.read(sys.stdin.fileno(), 1)  # returns when the other end closes, however its process ends
     os.kill(os.getpid(), signal.SIGTERM)
-
-
-def _open(workspace: Workspace, flags: Namespace) -> Project:
-    """The same files give the same project, with what was kept in it."""
-    new = project_from(workspace.projects, flags.files[:-1], flags.files[-1], flags.target, flags.notebook)
-    project = [each for each in workspace.projects if fingerprint(each.manifest) == fingerprint(new.manifest)][-1]
-    if project.id != new.id:
-        workspace.projects.delete(new)
-    workspace.start(project, ProfileSettings(), Priority.FIRST)
-    return project
