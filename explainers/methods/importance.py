@@ -1,23 +1,35 @@
-"""How much worse the model does when a feature's values are shuffled among the rows."""
+"""How much worse the model does without a feature: shuffled among the rows, or taken from a refitted copy."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal
 
+import msgspec
 import numpy as np
 import pandas as pd
 from msgspec import Meta
 
 from explainers import metrics
-from explainers.registry import Result, Seed, Settings, method
-from explainers.selection import Groups, Rows, players
+from explainers.association import linked_groups
+from explainers.conditional import strata, within
+from explainers.methods.support import TIED, associations, partners
+from explainers.ranking import largest_first
+from explainers.refits import REFIT_ROWS, Refitter, folds
+from explainers.registry import Caveat, Result, Seed, Settings, method
+from explainers.selection import Groups, Rows, players, sample
 from explainers.shapley import value_codes
 from explainers.study import Study
-from models.errors import Inapplicable
+from models.errors import Inapplicable, Refusal
 from models.protocol import Model
 
 PREDICTION_CHANGE = "prediction_change"  # the mean absolute change of the outputs, which needs no target
 DEFAULT_PREDICTIONS = 1_500_000
 CELLS_PER_CALL = 1 << 22
+HELD_OUT_PARTS, MOST_REFITTED = 4, 30
+CONDITIONED_ON, LEAST_ASSOCIATION = 8, 0.15
+FLOOR_QUANTILE = 0.975
+
+Kind = Literal["permutation", "conditional", "grouped", "drop_column", "permute_refit"]
+REFIT_KINDS = ("drop_column", "permute_refit")
 
 
 class Importance(Result, frozen=True, kw_only=True):
@@ -28,10 +40,12 @@ class Importance(Result, frozen=True, kw_only=True):
     std: np.ndarray
     drops: np.ndarray  # (features, repeats)
     rows: np.ndarray
+    groups: Groups  # the members of those features that are groups
+    floor: np.ndarray | None = None  # (features): a mean up to this is what a random column would reach
 
 
 class ImportanceSettings(Settings[Importance], frozen=True):
-    kind: Literal["permutation"] = "permutation"
+    kind: Kind = "permutation"
     metric: str | None = None
     repeats: Annotated[int, Meta(ge=1, le=200)] = 5
     rows: Rows = None
@@ -39,6 +53,8 @@ class ImportanceSettings(Settings[Importance], frozen=True):
     threshold: float | None = None
     limit: Annotated[int, Meta(ge=2)] | None = None  # how many rows of a cohort or the table; by default, by cost
     seed: Seed = 0
+    floor: bool = False
+    refit: bool = False  # shuffle for a copy of the model, on rows that the copy has not seen
 
 
 def scorer(
@@ -85,33 +101,123 @@ def scorer(
     return baseline, scores
 
 
-@method("importance")
+@method("importance", version=2)
 def importance(study: Study, settings: ImportanceSettings) -> Importance:
-    data, about, repeats = study.data, study.model.about, settings.repeats
-    names, owners = players(data, settings.groups)
+    data, about, refits = study.data, study.model.about, settings.kind in REFIT_KINDS
+    refitter = Refitter(study) if refits or settings.refit else None
+    groups = _with_tied(study, settings.groups) if settings.kind == "grouped" else settings.groups
+    names, owners = players(data, groups)
     name = settings.metric or (PREDICTION_CHANGE if data.targets is None else metrics.offered(about)[0])
-    affordable = int(np.clip(DEFAULT_PREDICTIONS / len(names) / repeats, 200, 10_000))
+    if name == PREDICTION_CHANGE and (refits or settings.floor):
+        raise Inapplicable("This compares scores, so it needs a target column and a metric that uses it.")
+    if settings.floor and (refits or settings.repeats < 2):
+        raise Refusal("A noise floor needs a kind that shuffles, and at least two repeats.")
+    affordable = (
+        REFIT_ROWS if refitter else int(np.clip(DEFAULT_PREDICTIONS / len(names) / settings.repeats, 200, 10_000))
+    )
     rows = study.select(settings.rows, settings.limit or affordable, settings.seed)
     rows = rows if name == PREDICTION_CHANGE else data.known(rows)
-    if len(rows) < 2:
-        raise Inapplicable("Shuffling needs at least two rows.")
-    targets = None if name == PREDICTION_CHANGE or data.targets is None else data.targets[rows]
-    baseline, scores = scorer(study.model, data.take(rows), targets, name, settings.threshold)
+    if len(rows) < (2 * HELD_OUT_PARTS if refitter else 2):
+        raise Inapplicable(
+            "Too few rows are left to hold some out." if refitter else "Shuffling needs at least two rows."
+        )
 
-    kept = np.arange(len(rows), dtype=np.min_scalar_type(len(rows)))
-    # Every feature gets the same shuffles, so that chance weighs less on their order.
-    orders = np.random.default_rng(settings.seed).permuted(np.tile(kept, (repeats, 1)), axis=1)
-    drops = np.empty((len(names), repeats))
-    step = max(CELLS_PER_CALL // (len(rows) * len(about.outputs)), 1)
-    for player in study.steps(range(len(names)), "Shuffling features"):
-        for start in range(0, repeats, step):
-            drops[player, start : start + step] = baseline - scores(owners == player, orders[start : start + step])
+    settings, chosen = msgspec.structs.replace(settings, metric=name), np.arange(len(names))
+    if refitter and refits:
+        if len(names) > MOST_REFITTED:
+            chosen = np.sort(
+                largest_first(_shuffled(study, study.model, rows, owners, settings)[1].mean(axis=1), MOST_REFITTED)
+            )
+        baseline, drops = _refitted(refitter, rows, [owners == player for player in chosen], settings)
+    elif refitter:
+        train, rows = _split(refitter, rows, 0, settings)
+        baseline, drops = _shuffled(study, refitter.fit(train, settings.seed), rows, owners, settings)
+    else:
+        baseline, drops = _shuffled(study, study.model, rows, owners, settings)
+    text = f"Only the {len(chosen)} features that cost most when shuffled were refitted, of {len(names):,}."
     return Importance(
-        features=names,
+        features=tuple(names[player] for player in chosen),
         metric=name,
         baseline=baseline,
         mean=drops.mean(axis=1),
         std=drops.std(axis=1),
         drops=drops,
         rows=rows,
+        groups=groups,
+        floor=_floor(drops) if settings.floor else None,
+        caveats=(Caveat("some-features", text),) if len(chosen) < len(names) else (),
     )
+
+
+def _with_tied(study: Study, groups: Groups) -> Groups:
+    """The user's groups, and one for each set of associated features among the rest."""
+    names, taken = study.data.names, {member for members in groups.values() for member in members}
+    free = np.array([j for j, name in enumerate(names) if name not in taken], int)
+    found = [
+        tuple(names[j] for j in free[each]) for each in linked_groups(associations(study)[np.ix_(free, free)], TIED)
+    ]
+    return groups | {
+        " + ".join(each if len(each) < 4 else (*each[:2], f"{len(each) - 2} more")): each for each in found
+    }
+
+
+def _shuffled(
+    study: Study, model: Model, rows: np.ndarray, owners: np.ndarray, settings: ImportanceSettings
+) -> tuple[float, np.ndarray]:
+    data, repeats, frame = study.data, settings.repeats, study.data.take(rows)
+    targets = None if settings.metric == PREDICTION_CHANGE or data.targets is None else data.targets[rows]
+    baseline, scores = scorer(model, frame, targets, str(settings.metric), settings.threshold)
+    kept = np.arange(len(rows), dtype=np.min_scalar_type(len(rows)))
+    # Every feature gets the same shuffles, so that chance weighs less on their order.
+    shared = np.random.default_rng(settings.seed).permuted(np.tile(kept, (repeats, 1)), axis=1)
+    drops = np.empty((owners.max() + 1, repeats))
+    step = max(CELLS_PER_CALL // (len(rows) * len(model.about.outputs)), 1)
+    for player in study.steps(range(len(drops)), "Shuffling features"):
+        orders, members = shared, np.flatnonzero(owners == player)
+        if settings.kind == "conditional":
+            orders = within(strata(frame, members, partners(study, members, LEAST_ASSOCIATION, CONDITIONED_ON)), shared)
+        for start in range(0, repeats, step):
+            drops[player, start : start + step] = baseline - scores(owners == player, orders[start : start + step])
+    return baseline, drops
+
+
+def _floor(drops: np.ndarray) -> np.ndarray:
+    """A random column in its real order is just one more shuffle, so this is a prediction limit for one."""
+    from scipy.special import stdtrit
+
+    repeats = drops.shape[1]
+    return stdtrit(repeats - 1, FLOOR_QUANTILE) * drops.std(axis=1, ddof=1) * np.sqrt(1 + 1 / repeats)
+
+
+def _split(
+    refitter: Refitter, rows: np.ndarray, repeat: int, settings: ImportanceSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows to fit on, from the whole table, and a part of the chosen rows to score on."""
+    study, (lap, part) = refitter.study, divmod(repeat, HELD_OUT_PARTS)
+    classes = refitter.targets[rows, 0] if study.model.about.classes else None
+    test = rows[folds(len(rows), HELD_OUT_PARTS, settings.seed + lap, classes) == part]
+    others = study.data.known(np.delete(np.arange(len(study.data)), test))
+    return refitter.completed(sample(others, settings.limit or REFIT_ROWS, settings.seed)), test
+
+
+def _refitted(
+    refitter: Refitter, rows: np.ndarray, members: list[np.ndarray], settings: ImportanceSettings
+) -> tuple[float, np.ndarray]:
+    study, nothing = refitter.study, np.zeros_like(members[0])
+    scores = np.empty((len(members) + 1, settings.repeats))
+    tasks = [(repeat, *each) for repeat in range(settings.repeats) for each in enumerate([nothing, *members])]
+    for repeat, version, removed in study.steps(tasks, "Refitting the model"):
+        train, test = _split(refitter, rows, repeat, settings)
+        frame, rng = study.data.take(np.append(train, test)), np.random.default_rng([settings.seed, repeat])
+        order = np.append(rng.permutation(len(train)), len(train) + rng.permutation(len(test)))
+        for j in np.flatnonzero(removed):
+            # A Pipeline names its columns, so a dropped one stays, with one value throughout.
+            usual = frame.iloc[:, j].dropna().sort_values().index
+            constant = np.full(len(frame), usual[len(usual) // 2] if len(usual) else 0)
+            frame.isetitem(j, frame.iloc[:, j].array.take(constant if settings.kind == "drop_column" else order))
+        copy = refitter.fit(train, settings.seed + repeat, frame=frame[: len(train)])
+        unseen = frame[len(train) :].reset_index(drop=True)
+        scores[version, repeat] = scorer(
+            copy, unseen, refitter.targets[test], str(settings.metric), settings.threshold
+        )[0]
+    return float(scores[0].mean()), scores[0] - scores[1:]

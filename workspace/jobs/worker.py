@@ -125,11 +125,12 @@ class Worker:
 
 def load_kernels() -> None:
     """Compile numba's kernels, or load them from its cache."""
-    from explainers import gower
+    from explainers import gower, rule_search
     from models import trees
 
     trees.warm_up()
     gower.warm_up()
+    rule_search.warm_up()
 
 
 def main(pipe: Connection, config: Config) -> None:
