@@ -74,11 +74,12 @@ def test_two_people_keep_their_own_choices(visitor, browser, server):
 def test_a_page_seen_before_asks_once_for_each_card(visitor, server):
     visitor.open("importance", project=server.demo("wine")).click("Effects")
     requests = []
-    visitor.page.on("request", lambda request: requests.append(request.post_data_json["outputs"][0]["id"]["card"]))
+    visitor.page.on("request", lambda request: requests.append(request.post_data_json))
     visitor.page.go_back()
     visitor.settle()
-    assert "importance.permutation" in requests
-    assert len(requests) == len(set(requests))
+    cards = [request["outputs"][0]["id"]["card"] for request in requests if request]
+    assert "importance.permutation" in cards
+    assert len(cards) == len(set(cards))
 
 
 def test_markup_in_a_table_stays_text(visitor, server):
