@@ -10,7 +10,7 @@ from msgspec import Struct
 from explainers.dataset import Dataset
 from explainers.features import kind_of, typed
 from models.description import Value
-from models.errors import Refusal
+from models.errors import Inapplicable, Refusal
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -35,18 +35,39 @@ class Condition(Struct, frozen=True, forbid_unknown_fields=True):
         return found.to_numpy() != (self.op == "!=")
 
 
-class Cohort(Struct, frozen=True, forbid_unknown_fields=True):
-    """The rows that meet all conditions, among `rows` if those are given."""
+class Span(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A range of one of the model's outputs, with both ends included."""
+
+    output: int
+    low: float | None = None
+    high: float | None = None
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+        return (values >= low) & (values <= high)
+
+
+class Cohort(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The rows that pass every test that is given. `Study.select` finds them."""
 
     conditions: tuple[Condition, ...] = ()
     rows: tuple[int, ...] | None = None
+    actual: int | None = None  # the true class, by position
+    decision: int | None = None  # the predicted class
+    threshold: float | None = None  # for that decision
+    predicted: tuple[Span, ...] = ()
 
-    def members(self, data: Dataset) -> np.ndarray:
+    def in_table(self, data: Dataset) -> np.ndarray:
+        """Whether each row passes the tests that need no model."""
         inside = np.full(len(data), self.rows is None)
         inside[data.checked(self.rows or ())] = True
         for condition in self.conditions:
             inside &= condition.holds(data.column(condition.feature))
-        return np.flatnonzero(inside)
+        if self.actual is not None:
+            if data.targets is None:
+                raise Inapplicable("This cohort goes by the true outcomes, and the table has no target column.")
+            inside &= data.targets[:, 0] == self.actual
+        return inside
 
 
 Rows = tuple[int, ...] | Cohort | None  # exactly these; or a cohort or everyone, which a method may sample

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from explainers.dataset import Dataset
 from explainers.registry import R, Settings, method_for
-from explainers.selection import Rows, sample
+from explainers.selection import Cohort, Rows, sample
 from models.errors import Inapplicable
 from models.protocol import Model
 
@@ -45,10 +45,25 @@ class Study:
         if isinstance(rows, tuple):
             chosen = self.data.checked(rows)
         else:
-            chosen = sample(np.arange(len(self.data)) if rows is None else rows.members(self.data), limit, seed)
+            chosen = sample(np.arange(len(self.data)) if rows is None else self.members(rows), limit, seed)
         if not len(chosen):
             raise Inapplicable("No row is selected. Choose another cohort, or loosen its filters.")
         return chosen
+
+    def members(self, cohort: Cohort) -> np.ndarray:
+        """All of a cohort's rows, which may be none."""
+        from explainers.methods.predict import PredictSettings  # which imports this module
+
+        inside, about = cohort.in_table(self.data), self.model.about
+        if cohort.decision is not None or cohort.predicted:
+            answers = self.result(PredictSettings(threshold=cohort.threshold))
+            if cohort.decision is not None:
+                if answers.decisions is None:
+                    raise Inapplicable("This cohort goes by the model's decision, and the model predicts a number.")
+                inside &= answers.decisions == about.choice(cohort.decision)
+            for span in cohort.predicted:
+                inside &= span.holds(about.pick(answers.values, span.output))
+        return np.flatnonzero(inside)
 
     def remember(self, key: Hashable, make: Callable[[], T]) -> T:
         """Keep something in memory between jobs, such as a frame whose encoding the model holds."""

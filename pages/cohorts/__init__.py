@@ -1,0 +1,1 @@
+"""How the model treats groups of rows."""
