@@ -1,0 +1,1 @@
+"""Two projects on the same columns: a new version of a model, or new data."""
