@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +41,23 @@ def is_a(thing: Any, *class_names: str) -> bool:
 
 def library_of(thing: Any) -> str:
     return type(thing).__module__.partition(".")[0]
+
+
+def reads_text(steps: list[Any]) -> bool:
+    """Whether these steps take one column of texts to a vectorizer. Only a trial tells a cleaner from a selector."""
+    last = next((k for k, step in enumerate(steps) if _vectorizes(step)), None)
+    if last is not None:
+        with suppress(Exception):  # the model's own code can raise anything
+            X = pd.Series(["Two words", "and three more", "end"], dtype=object)
+            for step in steps[: last + 1]:
+                X = step.transform(X)
+            return X.shape[0] == 3
+    return False
+
+
+def _vectorizes(step: Any) -> bool:
+    inner = step.transformer_list if is_a(step, "FeatureUnion") else step.steps if is_a(step, "Pipeline") else ()
+    return is_a(step, "CountVectorizer", "HashingVectorizer") or any(_vectorizes(each) for _, each in inner)
 
 
 def declared_inputs(step: Any) -> list[Input] | None:

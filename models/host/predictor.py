@@ -10,7 +10,7 @@ import pandas as pd
 
 from .errors import Refused
 from .estimators import estimator_for, wrapped
-from .inputs import Input, declared_inputs, is_a, library_of
+from .inputs import Input, declared_inputs, is_a, library_of, reads_text
 from .steps import OnColumns
 from .tracing import Column, chosen, trace
 
@@ -38,6 +38,9 @@ class Predictor:
 
         first = steps[0] if steps else None
         self.inputs = self.estimator.inputs() if first is None else declared_inputs(first)
+        self.reads_text = is_a(first, "CountVectorizer", "HashingVectorizer") or reads_text(steps)
+        if self.reads_text:
+            self.inputs = [Input(kind="text", missing="")]
         self.named = self.inputs is None or all(each.name for each in self.inputs)
         if names and self.inputs is None:
             self.inputs, self.named = [Input() for _ in names], all(names)
@@ -99,8 +102,8 @@ class Predictor:
         first = self.steps[0] if self.steps else None
         if is_a(first, "DictVectorizer"):
             return frame.to_dict("records")
-        if is_a(first, "CountVectorizer", "HashingVectorizer"):
-            return frame.iloc[:, 0].tolist()
+        if self.reads_text:
+            return frame.iloc[:, 0]
         if self.named or any(each.as_category or each.kind == "text" for each in self.inputs or ()):
             return frame
         return frame.to_numpy(float if all(dtype.kind in "biuf" for dtype in frame.dtypes) else object)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .inputs import Input, is_a, library_of, plain
+from .inputs import Input, is_a, library_of, plain, reads_text
 
 SCALERS = {
     "Binarizer",
@@ -36,6 +36,8 @@ def trace(step: Any, columns: list[Column]) -> list[Column] | None:
     if step is None or isinstance(step, str):
         return [] if step == "drop" else columns
     if is_a(step, "Pipeline"):
+        if len(columns) == 1 and columns[0].raw and reads_text([inner for _, inner in step.steps]):
+            columns[0].raw.kind, columns[0].raw.missing = "text", ""  # even behind a cleaner that cannot be followed
         traced: list[Column] | None = columns
         for _, inner in step.steps:
             traced = None if traced is None else trace(inner, traced)

@@ -87,6 +87,14 @@ def is_text(column: pa.ChunkedArray) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
+def is_prose(column: pa.ChunkedArray) -> bool:
+    """Free text: several words to a cell, and mostly different ones."""
+    if not is_text(column):
+        return False
+    filled = column[:1000].filter(pc.not_equal(column[:1000], ""))
+    return 2 * len(filled.unique()) > len(filled) and pc.mean(pc.count_substring(filled, " ")).as_py() >= 4
+
+
 def flags(mask: pa.ChunkedArray) -> np.ndarray:
     return mask.fill_null(False).to_numpy(zero_copy_only=False)
 

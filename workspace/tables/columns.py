@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from models.description import Input
 from models.errors import Refusal
-from workspace.tables.cells import Cells, is_text
+from workspace.tables.cells import Cells, is_prose, is_text
 from workspace.tables.dates import as_dates
 from workspace.tables.levels import as_levels, as_words
 from workspace.tables.numbers import NO_NUMBER, NotNumbers, as_numbers
@@ -22,7 +22,7 @@ def feature(cells: Cells, name: str, wanted: Input, as_pandas: bool = False) -> 
     """Where the model does not say, `as_pandas` does as `read_csv`: dates stay words, and "01" is 1."""
     if wanted.kind == "number":
         return as_numbers(cells, name)
-    if wanted.kind == "text":
+    if wanted.kind == "text" or (wanted.kind == "unknown" and wanted.used and is_prose(cells.columns[name])):
         return as_text(cells, name)
     if wanted.levels and not any(isinstance(level, str | bool) for level in wanted.levels):
         return _numbered_levels(as_numbers(cells, name), wanted.levels)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from explainers.table_report import Match
 from models.description import Input, Value
 from models.errors import Refusal
-from workspace.tables.cells import Cells
+from workspace.tables.cells import Cells, is_prose
 from workspace.tables.levels import amount, distinct, recogniser
 from workspace.tables.spelling import counted, letters, listed, quoted, relaxed, unambiguous
 
@@ -83,6 +83,11 @@ def by_position(
         columns = [name for name in offered if name not in likely]
         if inputs is not None and len(columns) < len(inputs) == len(offered):
             columns = offered
+        if inputs is not None and [each.kind for each in inputs] == ["text"] and len(offered) > 1:
+            prose = [name for name in offered if is_prose(cells.columns[name])]
+            if len(prose) == 1:
+                columns = prose
+                cells.notes.append(f"The model takes one text, and {quoted(prose[0])} is the only column of free text.")
     if not columns or (inputs is not None and len(columns) != len(inputs)):
         raise _miscounted(cells, inputs or (), columns)
     how = "position" if cells.reading.features is None else "chosen"
