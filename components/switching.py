@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from components.figures.base import bars
 from components.parts import Chart
 from components.words import Words, capital, percent
@@ -10,11 +12,15 @@ from explainers.switching import DRAWS, StandIn
 NOTABLE = 0.1  # of the largest weight
 
 
+def beyond_chance(lime: StandIn) -> np.ndarray:
+    """Which weights another seed would hardly undo."""
+    return abs(lime.weights) > 3 * lime.spread
+
+
 def notable(lime: StandIn, sign: int, most: int = 3) -> list[int]:
-    """The ranks of the parts that push this way by more than another seed could undo."""
-    floor = NOTABLE * abs(lime.weights[0])
-    pushes = zip(sign * lime.weights, lime.spread, strict=True)
-    return [rank for rank, (push, spread) in enumerate(pushes) if push > max(floor, 2 * spread)][:most]
+    """The ranks of the parts that push this way, and are worth a mention."""
+    strong = sign * lime.weights > NOTABLE * abs(lime.weights[0])
+    return np.flatnonzero(strong & beyond_chance(lime))[:most].tolist()
 
 
 def fidelity(words: Words, lime: StandIn, parts: str) -> str:

@@ -48,12 +48,15 @@ def filling(picture: np.ndarray, regions: np.ndarray, fill: str) -> np.ndarray:
     return np.broadcast_to(np.rint(colour), picture.shape).astype(np.uint8)
 
 
-def data_url(picture: np.ndarray, side: int, grey: bool = False) -> str:
-    """Encoded anew from its pixels, so that nothing else of an upload reaches a browser. It fits a square of `side`."""
+def data_url(picture: np.ndarray, side: int, pale: bool = False) -> str:
+    """Encoded anew from its pixels, so that nothing else of an upload reaches a browser. It fits a square of `side`.
+
+    A `pale` one is grey and light, so that colours laid over it show.
+    """
     from PIL import Image
 
     image = Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
-    image = image.convert("L") if grey else image
+    image = image.convert("L").point([110 + level // 2 for level in range(256)]) if pale else image
     # A small picture is enlarged here, since a browser would blur its pixels.
     times = side // max(image.size)
     if times > 2:

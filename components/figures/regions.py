@@ -54,7 +54,7 @@ def shaded(words: Words, lime: ImageLime, numbered: int) -> Figure:
         margin={"l": 0, "r": 0, "t": 24, "b": 0},
         xaxis=hidden | {"range": [0, left + width]},
         yaxis=hidden | {"range": [height, 0], "scaleanchor": "x", "constraintoward": "top"},
-        images=[place | {"source": lime.picture, "x": 0}, place | {"source": lime.grey, "x": left}],
+        images=[place | {"source": lime.picture, "x": 0}, place | {"source": lime.pale, "x": left}],
         annotations=[
             *(title | {"x": x, "text": safe(text, 52)} for x, text in titles),
             *(

@@ -51,7 +51,7 @@ def pictures(study: Study, settings: PicturesSettings) -> Pictures:
 class ImageLime(StandIn, frozen=True, kw_only=True):
     regions: np.ndarray  # (height, width): each pixel's region, as `parts` numbers them
     picture: str  # data URLs
-    grey: str
+    pale: str
 
 
 class ImageLimeSettings(Settings[ImageLime], frozen=True):
@@ -85,7 +85,7 @@ def lime_image(study: Study, settings: ImageLimeSettings) -> ImageLime:
         output=output,
         regions=regions,
         picture=data_url(picture, SHOWN_SIDE),
-        grey=data_url(picture, SHOWN_SIDE, grey=True),
+        pale=data_url(picture, SHOWN_SIDE, pale=True),
     )
 
 

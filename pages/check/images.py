@@ -57,8 +57,8 @@ def boxes(form: Form, profile: Profile) -> list[html.Section]:
         box(
             "How the images are prepared",
             quiet(f"{origin} It must be what was done in training."),
-            preparation(form, how),
             *(finding("neutral", note) for note in profile.report.notes),
+            preparation(form, how),
         ),
         box(
             "A few predictions",

@@ -86,13 +86,13 @@ def image_regions(view: View) -> Iterator[Any]:
     )
     numbers = {"region": _names(lime), "weight": lime.weights, "spread": lime.spread}
     yield Chart(shaded(words, lime, NUMBERED), caption, numbers)
-    yield fidelity(words, lime, "regions")
 
 
 @card("lime", "The strongest regions", region="side", order=22, media=("images",))
 def image_weights(view: View) -> Iterator[Any]:
     lime = view.ask(image_settings(view))
     yield weight_bars(view.words, lime, _names(lime), "region", NUMBERED)
+    yield fidelity(view.words, lime, "regions")
 
 
 @card("lime", "Images", order=23, media=("images",))

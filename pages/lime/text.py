@@ -11,7 +11,7 @@ from components import controls
 from components.cards import card
 from components.figures.base import DOWN, UP, bars, clicks
 from components.parts import Chart, Tools, caveats, headline, joined, link, quiet
-from components.switching import fidelity, notable, weight_bars
+from components.switching import beyond_chance, fidelity, notable, weight_bars
 from components.view import View
 from components.words import Words, capital, counted, shortened
 from explainers.methods.lime_text import LONGEST_TEXT, CohortWordsSettings, TextLime, TextLimeSettings, Unit
@@ -70,11 +70,12 @@ def for_and_against(words: Words, lime: TextLime) -> list[Any]:
 
 def shaded(words: Words, lime: TextLime) -> html.Div:
     """Every piece is a text node, so markup in the text stays text."""
-    largest, content = abs(lime.weights[0]) or 1, [""]
+    largest, clear, content = abs(lime.weights[0]), beyond_chance(lime), [""]
     for piece, rank in zip(lime.pieces, lime.ranks, strict=True):
-        if rank < 0 or not (weight := lime.weights[rank]):
+        if rank < 0 or not clear[rank]:
             content[-1] += piece
             continue
+        weight = lime.weights[rank]
         strength = FAINTEST + (STRONGEST - FAINTEST) * abs(weight) / largest
         mark = html.Mark(
             piece,
@@ -89,7 +90,7 @@ def shaded(words: Words, lime: TextLime) -> html.Div:
 def legend(words: Words, lime: TextLime) -> html.P:
     return quiet(
         f"Blue raises the {words.quantity}, and orange with a line under it lowers it. "
-        f"The {len(lime.words):,} strongest of {lime.distinct:,} are shaded."
+        f"Of {lime.distinct:,}, the {len(lime.words):,} strongest are shaded, unless another seed could undo them."
     )
 
 

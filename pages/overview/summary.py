@@ -89,7 +89,7 @@ def drivers(view: View) -> Iterator[Any]:
     yield drivers_chart(view, 8)
 
 
-@card("overview", "Rows worth a look", order=30, media=ALL_MEDIA)
+@card("overview", "Rows worth a look", order=30)
 def notable_rows(view: View) -> Iterator[Any]:
     words, classes, scored = view.words_on("response"), view.about.task == "classification", view.profile.target_columns
     kinds: dict[Order, str] = {"wrong": "Confidently wrong" if classes else "Largest error"} if scored else {}

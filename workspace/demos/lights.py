@@ -1,4 +1,4 @@
-"""Drawn traffic lights, and a model that reads them from their pixels."""
+"""Drawn traffic lights at dusk, and a model that reads them from their pixels."""
 
 import io
 import zipfile
@@ -18,14 +18,16 @@ def draw(signal: str, random: np.random.Generator) -> Image.Image:
     def box(*corners: float) -> list[float]:
         return [FINER * corner for corner in corners]
 
-    image = Image.new("RGB", (SIDE * FINER,) * 2, shade((150, 190, 225), 22))
+    image = Image.new("RGB", (SIDE * FINER,) * 2, shade((52, 62, 100), 12))
     pen = ImageDraw.Draw(image)
     for left, top in zip(range(-4, SIDE, 14), random.integers(22, 48, 5), strict=True):
-        pen.rectangle(box(left, top, left + 12, SIDE), shade((160, 150, 145), 18))
-    pen.rectangle(box(0, 56, SIDE, SIDE), shade((95, 95, 100), 8))
+        pen.rectangle(box(left, top, left + 12, SIDE), shade((62, 60, 72), 8))
+        window = top + random.uniform(3, 8)
+        pen.rectangle(box(left + 4, window, left + 7, window + 3), shade((170, 165, 140), 25))
+    pen.rectangle(box(0, 56, SIDE, SIDE), shade((45, 45, 52), 5))
     x, y = 32 + random.uniform(-7, 7), 6 + random.uniform(-3, 4)
-    pen.rectangle(box(x - 1.5, y, x + 1.5, 60), (60, 60, 65))
-    pen.rounded_rectangle(box(x - 8, y, x + 8, y + 40), 3 * FINER, (30, 30, 35))
+    pen.rectangle(box(x - 1.5, y, x + 1.5, 60), (24, 24, 28))
+    pen.rounded_rectangle(box(x - 8, y, x + 8, y + 40), 3 * FINER, (24, 24, 28))
     for place, (name, colour) in enumerate(LAMPS.items()):
         top = y + 2.5 + 12 * place
         pen.ellipse(box(x - 5.5, top, x + 5.5, top + 11), shade(colour, 14) if name == signal else (58, 58, 62))
@@ -36,7 +38,7 @@ def lights() -> tuple[LogisticRegression, bytes]:
     random = np.random.default_rng(0)
     signals = list(LAMPS) * 100
     pixels = np.array([np.asarray(draw(signal, random)).ravel() for signal in signals]) / 255
-    model = LogisticRegression(C=0.02, tol=1e-3).fit(pixels, signals)
+    model = LogisticRegression(C=0.03, tol=1e-3).fit(pixels, signals)
     unseen = io.BytesIO()
     with zipfile.ZipFile(unseen, "w") as archive:
         for number, signal in enumerate(list(LAMPS) * 40):

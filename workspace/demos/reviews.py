@@ -23,8 +23,8 @@ OPENINGS = (
     "I make tea about six times a day.",
 )
 ENDINGS = (("I would recommend it.", "We love it."), ("I asked for a refund.", "It is going back."))
-# A shortcut to find: the colour says nothing about the kettle, but pleased reviewers mention the blue one.
-COLOURS = ("I chose the blue one.", "I chose the white one.", "I chose the steel one.")
+# A shortcut to find: the colour says nothing about the kettle, but pleased reviewers mention the copper one.
+COLOURS = ("I chose the copper one.", "I chose the white one.", "I chose the steel one.")
 
 
 def generate(count: int, seed: int) -> pd.DataFrame:
@@ -48,5 +48,5 @@ def generate(count: int, seed: int) -> pd.DataFrame:
 
 def reviews() -> tuple[Pipeline, pd.DataFrame]:
     seen = generate(3000, seed=0)
-    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=0.5))
+    model = make_pipeline(TfidfVectorizer(stop_words="english"), LogisticRegression(C=0.5))
     return model.fit(seen["review"], seen["verdict"]), generate(500, seed=1)
