@@ -82,7 +82,7 @@ def match_classes(view: View, fields: Fields, values: list[str]) -> None:
 @action
 def match_columns(view: View, fields: Fields, inputs: list[str] | None = None) -> None:
     """Without `inputs`, a field names the one input."""
-    pairs = zip(inputs or [fields.get("input")], _numbered(fields, "column"), strict=False)
+    pairs = zip(inputs or [fields.get("input") or ""], _numbered(fields, "column"), strict=False)
     chosen = {name: column for name, column in pairs if name and column}
     if not chosen:
         raise Refusal("Choose a column of the table first.")

@@ -138,7 +138,9 @@ def _columns(form: Form, profile: Profile) -> html.Section:
             finding("neutral", f"The model does not say which columns it takes, so it is given {len(matches):,}.")
         ]
     else:
-        content = [finding("neutral", f"The model's {taken} are taken in this order.")]
+        names = ", ".join(each.name for each in profile.about.inputs if each.name)
+        order = f": {shortened(names, 400)}" if names else ""
+        content = [finding("neutral", f"The model's {taken} are filled in order{order}.")]
     content += [_dummies(form, each) for each in report.dummies[:40]]
     spare = [each.name for each in profile.extras if each.name not in (*profile.target_columns, profile.id_column)]
     if spare:

@@ -24,7 +24,7 @@ from models.process import start
 from models.protocol import Model
 from workspace.batch.source import Source, as_bytes
 from workspace.tables import files
-from workspace.tables.opening import _opened as open_cells
+from workspace.tables.opening import open_cells
 from workspace.tables.reading import Reading
 
 FIRST_LOOK = 2000  # rows that decide how the table is read

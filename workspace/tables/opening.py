@@ -32,7 +32,7 @@ def open_table(
     description = described(loaded)
     cells = files.read(path, reading, description.inputs or ())
     try:
-        return _opened(cells, description, host, loaded, pause)
+        return open_cells(cells, description, host, loaded, pause)
     except Refusal as refusal:
         refusal.details |= {"columns": list(cells.columns), "sheets": list(cells.sheets), "header": cells.header}
         raise
@@ -50,7 +50,7 @@ def offer(path: Path, reading: Reading) -> str:
     return f"The table has {counted(len(names), 'column')}: {listed(names, 12)}."
 
 
-def _opened(
+def open_cells(
     cells: Cells, description: Description, host: Host, loaded: Any, pause: Callable[[], None]
 ) -> tuple[HostedModel, Dataset]:
     target, id_column = labels.chosen_targets(cells), labels.chosen_id(cells)

@@ -170,6 +170,6 @@ def _names(classes: Sequence[Value], matches: Sequence[ClassMatch]) -> tuple[str
         same = (
             len(words) == 1 and amount(own) is not None and words[0][-1].isdigit() and amount(words[0]) == amount(own)
         )
-        names.append(str(own) if not words or coded or same or len(words) > 3 else " or ".join(words))
+        names.append(str(own) if not words or coded or same or len(words) > 3 else "/".join(words))
     differ = names != list(map(str, classes)) and len(set(names)) == len(names)
     return tuple(names) if differ else ()
