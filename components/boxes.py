@@ -40,7 +40,8 @@ def body(card: Card, view: View, drawn: Drawn) -> list[Any]:
     ]
     beside_title = [control for part in tools if part.place == "title" for control in part.controls]
     charted = any(isinstance(part, Chart) for part in drawn.parts)
-    if view.caller.owner and card.pinnable and drawn.stopped is None and (card.title or charted):
+    told = card.title and all(part.place != "block" for part in tools)  # a block of controls would be left out
+    if view.caller.owner and card.pinnable and drawn.stopped is None and (charted or told):
         beside_title.append(html.Button("Pin", className="plain pin", **{"data-pin": card.name}))
     header = html.Header([html.H2(card.title), html.Div(beside_title, className="tools")])
     content = [header] if card.title or beside_title else []

@@ -18,7 +18,6 @@ from explainers.registry import R, Settings
 from explainers.selection import Cohort
 from models.description import About, Scale
 from models.errors import Inapplicable, Refusal
-from workspace.cache import result_key
 from workspace.callers import Caller
 from workspace.jobs.job import Priority
 from workspace.preferences import Preferences
@@ -68,7 +67,7 @@ class View:
 
     def known(self, settings: Settings[R]) -> R | None:
         """A result that somebody has asked for before. This starts no work."""
-        return self.ask(settings) if self.workspace.cache.get(result_key(self.project.manifest, settings)) else None
+        return self.ask(settings) if self.workspace.has(self.project, settings) else None
 
     def prefetch(self, *settings: Settings) -> None:
         """Prepare what the user is likely to want next, while the workers are idle."""

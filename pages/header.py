@@ -8,9 +8,11 @@ from dash import html
 
 from components import controls
 from components.cards import card
+from components.cohorts import described
 from components.parts import Tools, address
 from components.view import View
 from components.words import counted, shortened
+from explainers.selection import Cohort
 from models.errors import Refusal
 
 EVERYONE = AUTOMATIC = " "  # Mantine takes an empty value for no choice; the browser trims this one away
@@ -60,8 +62,7 @@ def _cohort(view: View) -> Any:
     if chosen not in options:
         options[chosen] = "Not found"
         with suppress(Refusal):
-            conditions = [view.words.condition(each) for each in view.cohort.conditions] if view.cohort else []
-            options[chosen] = shortened(" and ".join(conditions), 60) or "Selected rows"
+            options[chosen] = shortened(described(view, view.cohort or Cohort()), 60)
     return controls.select(view, "cohort", "Cohort", options, chosen)
 
 

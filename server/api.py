@@ -3,8 +3,9 @@
 import logging
 import threading
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import msgspec
 from flask import Blueprint, Response, jsonify, request
@@ -12,7 +13,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from explainers.packing import as_json
-from explainers.registry import Settings, method_named
+from explainers.registry import method_named
 from models.errors import Refusal
 from server.context import caller, for_links, workspace
 from workspace.allowance import Busy
@@ -65,20 +66,20 @@ def run_method(id: str, name: str) -> ResponseReturnValue:
         fields = msgspec.json.decode(request.get_data() or b"{}")
     except msgspec.DecodeError as error:
         raise Refusal(f"The settings are not JSON: {error}") from error
-    settings = method.parse(fields)
     if not caller().owner:
-        _admit_link(name, fields, settings)
+        _admit_link(name, fields if isinstance(fields, dict) else {})
+    settings = method.parse(fields)
     with waiting():
         result = workspace().result(project, settings, caller())
     return Response(as_json(settings, result), mimetype="application/json")
 
 
-def _admit_link(method: str, given: Iterable[str], settings: Settings) -> None:
+def _admit_link(method: str, given: dict[str, Any]) -> None:
     if method not in LINK_METHODS:
         raise Forbidden(f"Through the API, a read-only link may ask for: {', '.join(LINK_METHODS)}.")
     if closed := [name for name in given if name not in LINK_SETTINGS]:
         raise Forbidden(f"A read-only link may not set {closed[0]}. It may set: {', '.join(LINK_SETTINGS)}.")
-    if isinstance(rows := getattr(settings, "rows", None), tuple) and len(rows) > LINK_ROWS:
+    if isinstance(rows := given.get("rows"), list) and len(rows) > LINK_ROWS:
         raise Forbidden(f"A read-only link may list up to {LINK_ROWS} rows at a time.")
 
 

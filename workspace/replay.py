@@ -1,6 +1,7 @@
 """Two stand-ins for the workspace: one notes all that a card reads, and the other gives it the same again."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -125,6 +126,9 @@ class Replayer:
             {id: Snapshot(nowhere / id, source.manifest, source.documents) for id, source in kept.sources.items()}
         )
         self.stored = {key_of(each.source, each.method, each.settings): each for each in kept.results}
+        for each in kept.results:  # a method may have gained settings since, which then take their defaults
+            with suppress(Refusal):
+                self.stored[key_of(each.source, each.method, method_named(each.method).parse(each.settings))] = each
         self.results: dict[str, Any] = {}
 
     def result(self, project: Project, settings: Settings[R], *_: Any, **__: Any) -> R:

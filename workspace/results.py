@@ -77,10 +77,10 @@ class Workspace:
         return job.result  # type: ignore[return-value]
 
     def has(self, project: Project, settings: Settings) -> bool:
-        """Whether the result is ready or on its way, so that asking for it starts nothing."""
+        """Whether the result is ready, so that asking for it starts nothing."""
         key = result_key(project.manifest, settings)
         with self.lock:
-            return key in self.recent or key in self.running or key in self.cache
+            return key in self.recent or key in self.cache
 
     def prefetch(self, project: Project, settings: Settings) -> None:
         if self.config.prefetch:

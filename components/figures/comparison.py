@@ -11,7 +11,7 @@ from components.figures.effects import Sweep
 from components.parts import Figure
 from components.words import Words
 
-COLOURS = SERIES[0], SERIES[3]  # not orange, which elsewhere means down
+COLOURS = SERIES[0], SERIES[-1]  # blue and grey, since orange elsewhere means down
 Two = Sequence[Any]
 
 

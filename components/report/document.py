@@ -16,9 +16,9 @@ from components.figures.base import CONFIG
 from components.parts import Figure, finding, quiet
 from components.report.evidence import Evidence
 from components.report.markup import markup
-from components.report.still import still, unlinked
-from components.report.views import doubt_about, replay
-from workspace.keeping import Kept, Report
+from components.report.still import preface, still, unlinked
+from components.report.views import doubt_about, replay, title_of
+from workspace.keeping import Kept, Pin, Report
 from workspace.projects import Project
 from workspace.results import Workspace
 
@@ -61,18 +61,22 @@ def render(workspace: Workspace, project: Project, report: Report) -> bytes:
         figures.append(unlinked(figure | {"data": traces}))
         return html.Div(className="plot", style={"height": figure["layout"]["height"]})
 
-    def block(kept: Kept, note: str = "") -> Any:
+    def block(kept: Kept, pin: Pin | None = None) -> Any:
         shown = replay(workspace, project, kept)
-        title = html.H3(shown.title) if shown.title else None
-        return html.Section([title, html.P(note, className="note") if note else None, *still(shown, graph)])
+        title = title_of(kept) if pin else shown.title
+        own = [html.P(pin.note, className="note") if pin.note else None, *preface(shown)] if pin else []
+        content = [html.H3(title) if title else None, *own, *still(shown, graph)]
+        return html.Section(content, className=None if title else "lead-in")
 
     def body() -> Iterator[Any]:
         yield from (html.H1(report.title), quiet(f"A Whyboard report, made on {report.created:%Y-%m-%d at %H:%M} UTC."))
         if doubt := doubt_about(*report.views):
             yield finding("warning", doubt.replace("these numbers", "some numbers").replace("These", "Some"))
         yield from (html.H2("The question"), *evidence.question())
+        if scope := replay(workspace, project, evidence.first).scope:
+            yield html.P(f"{scope}.")
         if report.pins:
-            yield from (html.H2("Pinned views"), *(block(pin.view, pin.note) for pin in report.pins))
+            yield from (html.H2("Pinned views"), *(block(pin.view, pin) for pin in report.pins))
         for title, views in report.sections.items():
             yield from (html.H2(title), *map(block, views))
         yield from (html.H2("What the evidence does not establish"), *evidence.limits())

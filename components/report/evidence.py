@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from dash import html
@@ -32,15 +32,17 @@ class Evidence:
             with suppress(Refusal):  # its card says why
                 self.results.append((stored, read(project, stored)))
         self.sources = [source for view in self.views for source in view.sources.values()]
-        # Pins come first and may be older, so the last view is of the project as it was reported.
-        profiles = [result for _, result in self.results if isinstance(result, Profile)]
-        if not profiles or not self.sources:
-            raise Refusal("The stored results of this report cannot be read. Make a new one.")
-        self.profile, self.manifest = profiles[-1], self.sources[-1].manifest
+        # Pins may be older, or of another project too. The sections are of the project as it was reported.
+        own = [(view, each) for views in report.sections.values() for view in views for each in view.results]
+        profiles = [(view, each) for view, each in own if each.method == "profile" and each.source in view.sources]
+        if not profiles:
+            raise Refusal("This report is damaged. Make a new one.")
+        self.first, stored = profiles[0]
+        self.profile, self.manifest = cast(Profile, read(project, stored)), self.first.sources[stored.source].manifest
 
     def question(self) -> Iterator[Any]:
         about, manifest, profile = self.profile.about, self.manifest, self.profile
-        asked = f" of {listed(profile.target_columns)}" if profile.target_columns else ""
+        asked = f" of “{listed(profile.target_columns)}”" if profile.target_columns else ""
         usual = f"What drives this model’s predictions{asked}, and how far can that account be relied on?"
         yield html.P(self.report.question or usual, className="question")
         task = f"chooses among {listed(profile.choices)}" if about.task == "classification" else "predicts a number"
@@ -67,7 +69,7 @@ class Evidence:
             limits.append("Reasons against another baseline. Shapley values compare a row with the background rows.")
         if any(getattr(result, "stderr", None) is not None for _, result in self.results):
             limits.append("The order of reasons that lie within their errors. Some Shapley values are sampled.")
-        if "stability" not in methods:
+        if not any(stored.method == "stability" and getattr(result, "trained", 0) for stored, result in self.results):
             limits.append(
                 "Whether the model would give the same reasons if it were trained again. It was not refitted."
             )

@@ -15,32 +15,23 @@ from workspace.results import Workspace
 CHOICES = ("output", "cohort", "row", "feature", "scale")  # the URL's parameters that a report follows
 # Those cards that do not apply to a project are left out.
 SECTIONS = {
-    "The answer in brief": ("overview.answer", "overview.scores", "overview.findings"),
-    "From the inputs to the prediction": ("structure.pipeline",),
-    "What drives the model": (
-        "importance.answer",
-        "importance.shap_sizes",
-        "importance.permutation",
-        "importance.side_by_side",
-        "importance.swarm",
-        "effects.answer",
-        "effects.curves",
-    ),
-    "One prediction, by two methods": (
-        "row.answer",
-        "row.waterfall",
-        "lime.answer",
-        "lime.agreement",
-        "row.reliability",
-    ),
-    "Stability": ("trust.stability",),
-    "Support in the data": ("trust.support",),
+    "The answer in brief": "overview.answer overview.scores",
+    "From the inputs to the prediction": "structure.answer structure.pipeline",
+    "What drives the model": """
+        importance.answer importance.shap_sizes importance.permutation importance.side_by_side importance.swarm
+        effects.answer effects.curves importance.words_answer importance.top_words""",
+    "One prediction": """
+        row.answer row.waterfall lime.answer lime.agreement row.reliability
+        row.text_answer row.text_words row.picture_answer lime.image_answer lime.image_regions""",
+    "Stability": "trust.stability_answer trust.stability trust.ranks",
+    "Support in the data": "trust.correlated_answer trust.support",
+    "Checks": "trust.answer trust.checks",
 }
 
 
 def cards(view: View) -> Iterator[tuple[str, Card]]:
     for section, names in SECTIONS.items():
-        yield from ((section, CARDS[name]) for name in names if name in CARDS and CARDS[name].applies(view))
+        yield from ((section, CARDS[name]) for name in names.split() if CARDS[name].applies(view))
 
 
 def choices(project: Project, params: Mapping[str, str]) -> dict[str, str]:

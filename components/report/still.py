@@ -1,5 +1,6 @@
 """A kept card without its controls and links, for the presentation and the report."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,16 +12,21 @@ from components.report.views import Shown
 from models.errors import Inapplicable
 
 LIVE_ONLY = ("Button", "Form", "Iframe", "Script", "Select", "Textarea")
+INVITATION = re.compile(r"(?<=\.) Click (a|an|one)\b[^.]*\.")
 RENAMED = {"A": html.Span, "H1": html.H3, "H2": html.H3, "H3": html.H4}  # it stands under headings of ours
 
 
+def preface(shown: Shown) -> list[Any]:
+    """What a pin must say of itself, since it stands alone."""
+    context = " · ".join(filter(None, (shown.subject, shown.scope)))
+    return [quiet(context) if context else None, finding("warning", shown.doubt) if shown.doubt else None]
+
+
 def still(shown: Shown, graph: Callable[[Figure], Any]) -> list[Any]:
-    content = [quiet(shown.context)] if shown.context else []
-    if shown.doubt:
-        content.append(finding("warning", shown.doubt))
+    content = []
     for part in shown.drawn.parts:
         if isinstance(part, Chart):
-            content.append(html.Figure([graph(part.figure), html.Figcaption(_inert(part.caption))]))
+            content.append(html.Figure([graph(part.figure), html.Figcaption(INVITATION.sub("", part.caption))]))
         elif not isinstance(part, Tools):
             content.append(_inert(html.P(part) if isinstance(part, str | list) else part))
     if (stopped := shown.drawn.stopped) is not None:
@@ -43,8 +49,10 @@ def _inert(node: Any) -> Any:
 
 
 def _is_signpost(node: Any) -> bool:
-    """A paragraph that is only a link to another page."""
+    """A link that is no part of a sentence: it ends in an arrow, or it is a whole paragraph."""
     children = node.children if isinstance(node.children, list | tuple) else [node.children]
+    if node._type == "A":
+        return str(node.children).endswith("→")
     return node._type == "P" and len(children) == 1 and isinstance(children[0], html.A)
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from components.cards import CARDS, PAGES, Card, Drawn, draw
+from components.cohorts import described
 from components.view import View
-from components.words import listed
 from models.errors import Refusal
 from workspace import keeping
 from workspace.callers import OWNER
@@ -51,7 +51,8 @@ def checked_note(note: str) -> str:
 @dataclass
 class Shown:
     title: str
-    context: str  # which row, cohort and so on it is about
+    subject: str  # the row or feature that it is about
+    scope: str  # its cohort and threshold
     drawn: Drawn
     doubt: str
 
@@ -69,28 +70,27 @@ def doubt_about(*views: Kept) -> str:
 def replay(workspace: Workspace, project: Project, kept: Kept) -> Shown:
     card = CARDS.get(kept.card)
     if card is None or not card.pinnable:
-        return Shown(title_of(kept), "", Drawn(stopped=Refusal("This version of Whyboard cannot draw it.")), "")
+        return Shown(title_of(kept), "", "", Drawn(stopped=Refusal("This version of Whyboard cannot draw it.")), "")
     view = _view(Replayer(workspace, project, kept), card, kept.params)
     drawn = draw(card, view)
-    return Shown(card.title, _context(view), drawn, doubt_about(kept))
+    return Shown(card.title, *_context(view), drawn, doubt_about(kept))
 
 
 def _view(stand_in: Any, card: Card, params: Mapping[str, str]) -> View:
     return View(cast(Workspace, stand_in), OWNER, dict(params), card=card.name, one_row=card.one_row)
 
 
-def _context(view: View) -> str:
+def _context(view: View) -> tuple[str, str]:
     """On a page, the header says this."""
-    said, used = [], vars(view)
+    subject, scope, used = [], [], vars(view)
     with suppress(Refusal):
         if "row" in used:
-            said.append(view.row.label)
+            subject.append(view.row.label)
         if "feature" in used:
-            said.append(view.words_on("response").name(view.feature))
-        if used.get("cohort") and view.cohort:
-            conditions = listed([view.words_on("response").condition(each) for each in view.cohort.conditions])
+            subject.append(view.words_on("response").name(view.feature))
+        if view.cohort:
             named = view.get("cohort") in view.preferences.cohorts
-            said.append(f"Cohort: {view.get('cohort') if named else conditions or 'selected rows'}")
+            scope.append(f"Cohort: {view.get('cohort') if named else described(view, view.cohort)}")
         if "profile" in used and view.threshold is not None:
-            said.append(f"Threshold {view.threshold:g}")
-    return " · ".join(said)
+            scope.append(f"Threshold {view.threshold:g}")
+    return " · ".join(subject), " · ".join(scope)

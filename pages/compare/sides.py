@@ -55,7 +55,7 @@ def choice(view: View) -> Iterator[Any]:
     models = "the same model" if pair.same_model else "two models"
     alone = [each.name for own in pair for each in own.profile.features if each.name not in pair.features]
     only = f" Only one of them takes {listed(alone[:8] + ['others'] * (len(alone) > 8))}." if alone else ""
-    yield f"This is {models} on {'the same rows' if pair.same_rows else 'two tables'}.{only}"
+    yield f"This compares {models} on {'the same rows' if pair.same_rows else 'two tables'}.{only}"
     if not pair.same_model and not pair.same_rows:
         yield quiet("A difference may come from either. To tell, make a project of the other model on this table.")
         yield Tools([controls.button(view, "Run the other model on this table", on_this_table)])
@@ -221,12 +221,13 @@ def columns(view: View) -> Iterator[Any]:
         return
     gaps = np.array([drift(*(each.profile.column(name) for each in pair)) for name in pair.features])
     missing = [[each.profile.column(name).missing / each.profile.rows for name in pair.features] for each in pair]
-    top = [j for j in largest_first(gaps, MOST_BARS) if not np.isnan(gaps[j])]
-    if not top:
-        return
+    top = [j for j in largest_first(gaps, MOST_BARS) if gaps[j] > 0]
     for name, one, other in zip(pair.features, *missing, strict=True):
         if abs(one - other) >= NOTABLY_MISSING:
-            yield f"{words.name(name)} is missing in {percent(one, 0)} of these rows, and {percent(other, 0)} of the others."
+            yield f"{words.name(name)} is missing in {percent(one, 0)} of rows here, and {percent(other, 0)} there."
+    if not top:
+        yield "Every column's values are spread alike in both tables."
+        return
     texts = [percent(gaps[j], 0) for j in top]
     figure = bars([words.name(pair.features[j]) for j in top], gaps[top] * 100, texts, "Percent of rows")
     caption = (

@@ -8,7 +8,7 @@ from dash import dcc, html
 from components.cards import card
 from components.figures.base import CONFIG
 from components.parts import Figure, address, headline, link
-from components.report.still import enlarged, still, unlinked
+from components.report.still import enlarged, preface, still, unlinked
 from components.report.views import replay, title_of
 from components.view import View
 from workspace.keeping import Pins
@@ -32,7 +32,8 @@ def slide(view: View) -> Iterator[Any]:
     yield headline(title_of(pin.view))
     if pin.note:
         yield html.P(pin.note, className="note")
-    yield html.Div(still(replay(view.workspace, project, pin.view), _graph), className="slide", key=pin.id)
+    shown = replay(view.workspace, project, pin.view)
+    yield html.Div([*preface(shown), *still(shown, _graph)], className="slide", key=pin.id)
 
     def step(sign: str, label: str, key: str, to: int) -> Any:
         if not 1 <= to <= len(pins):

@@ -21,7 +21,7 @@ SHOWN = 30
 def standing(view: View) -> Iterator[Any]:
     results = {(each.file, each.state) for kept in keeping.views(view.project) for each in kept.results if each.file}
     states, command = Counter(state for _, state in results), html.Code(f"whyboard verify {view.project.id}")
-    yield headline("Every result that was shown can be computed again")
+    yield headline("Each result that is shown is recorded with what it came from")
     yield f"Pins and reports keep {counted(len({file for file, _ in results}), 'result')} with the project."
     if states["differs"]:
         yield finding(

@@ -28,7 +28,7 @@ def download(view: View, text: str, path: str, prominent: bool = False) -> html.
 
 @card("report", region="head", order=0, media=ALL_MEDIA)
 def summary(view: View) -> Iterator[Any]:
-    yield headline("One file that tells the whole story")
+    yield headline("Pins and the main evidence, in one file")
     yield (
         "The report opens in any browser, with working charts and no network, and prints to PDF. "
         "It follows the output, cohort and row chosen above, and it shows values of some rows."

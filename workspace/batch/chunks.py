@@ -135,8 +135,8 @@ class _Watched(Study):
 
 def _check(source: Source, reading: Reading, settings: ShapSettings) -> None:
     background = settings.background
-    if settings.rows is not None or settings.limit is not None or reading.leave_out_rows:
-        raise Refusal("With --out, every row is explained. Leave out `rows`, `limit` and `leave_out_rows`.")
+    if settings.rows is not None or settings.limit is not None or settings.changes or reading.leave_out_rows:
+        raise Refusal("With --out, every row is explained. Leave out `rows`, `limit`, `changes` and `leave_out_rows`.")
     if not isinstance(background, int | tuple | None):
         raise Refusal("With --out, `background` is a count or a list of positions.")
     if (len(background) if isinstance(background, tuple) else min(background or 0, source.rows)) > MOST_BACKGROUND:
