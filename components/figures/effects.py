@@ -14,7 +14,8 @@ from models.description import Value
 
 Style = Literal["plain", "centred", "derivative"]
 MOST_LINES = 80
-LINE = "rgba(28,126,214,0.2)"
+LINE, FADED_LINE = "rgba(28,126,214,0.24)", "rgba(128,128,128,0.1)"
+FADED = 0.3  # the opacity of a main line where it has left the data
 
 
 class Sweep:
@@ -58,33 +59,45 @@ def curves(
     own: tuple[str, Value, np.ndarray, float],
     title: str,
     suffix: str,
+    near: np.ndarray,
+    own_near: np.ndarray,
 ) -> Figure:
     """Some rows' `lines` and the mean of all, over the data's density. `own` is the chosen row's label, value, line
-    and height at that value. Heights are in the axis' units."""
+    and height at that value. Heights are in the axis' units. A line fades where it is not `near` the data, and the
+    mean where most lines do."""
     known, mean = sweep.known, lines.mean(axis=0)
     label, value, own_line, own_height = own
     step = -(-len(lines) // MOST_LINES)
     shown, links = lines[::step], [address("row", row=row) for row in rows[::step]]
     gaps = np.append(np.where(known, sweep.at, np.nan), np.nan)
-    thin = {
-        "x": np.tile(gaps, len(shown)),
-        "y": np.c_[shown, np.full(len(shown), np.nan)].ravel().astype(np.float32),
-        "line": {"color": LINE, "width": 1},
-        "customdata": np.repeat(links, len(gaps)).tolist(),
-        "hoverinfo": "none",
-        "name": "One row each",
-    }
-    said = [f"{safe(name)}: {height:,.4g}{suffix} on average" for name, height in zip(sweep.labels, mean, strict=True)]
+
+    def thin(heights: np.ndarray, colour: str) -> dict[str, Any]:
+        return {
+            "x": np.tile(gaps, len(shown)),
+            "y": np.c_[heights, np.full(len(shown), np.nan)].ravel().astype(np.float32),
+            "line": {"color": colour, "width": 1},
+            "customdata": np.repeat(links, len(gaps)).tolist(),
+            "hoverinfo": "none",
+        }
+
+    def fading(heights: np.ndarray, solid: np.ndarray, name: str, colour: str, width: int) -> list[dict[str, Any]]:
+        line = {"color": colour, "width": width}
+        whole = {"x": gaps[:-1], "y": heights, "line": line | {"dash": "dot"}, "opacity": FADED, "showlegend": False}
+        part = {"x": gaps[:-1], "y": np.where(solid, heights, np.nan), "line": line, "name": name}
+        return [whole | {"hoverinfo": "skip"}, part | {"hoverinfo": "skip"}]
+
+    shares = near.mean(axis=0)
+    said = [
+        f"{safe(name)}: {height:,.4g}{suffix} on average<br>{share:.0%} of rows have data nearby"
+        for name, height, share in zip(sweep.labels, mean, shares, strict=True)
+    ]
+    average = fading(mean, shares >= 0.5, "Average", INK, 3)
     traces = [
-        thin,
-        {"x": gaps[:-1], "y": mean, "line": {"color": INK, "width": 3}, "name": "Average", **base.hover(said)},
-        {
-            "x": gaps[:-1],
-            "y": own_line,
-            "line": {"color": DOWN, "width": 2},
-            "name": safe(label, 30),
-            "hoverinfo": "skip",
-        },
+        *([] if near[::step].all() else [thin(shown, FADED_LINE) | {"name": "No data nearby"}]),
+        thin(np.where(near[::step], shown, np.nan), LINE) | {"name": "One row each"},
+        average[0] | base.hover(said),
+        average[1],
+        *fading(own_line, own_near, safe(label, 30), DOWN, 2),
     ]
     traces = [{"type": "scatter", "mode": "lines"} | trace for trace in traces]
     own_at = sweep.at[-1] if value is None else sweep.position(value)
@@ -147,6 +160,8 @@ def levels(
     own: tuple[str, Value, np.ndarray, float],
     title: str,
     suffix: str,
+    near: np.ndarray,
+    own_near: np.ndarray,
 ) -> Figure:
     """Like `curves`, for a category: a line of dots for each level."""
     mean, (label, value, own_line, _) = lines.mean(axis=0), own
@@ -164,6 +179,8 @@ def levels(
         _dots(mean[order], places, INK, 12, said),
         mine,
     ]
+    for trace, solid in zip(traces, (near[::step], near.mean(axis=0) >= 0.5, own_near), strict=True):
+        trace["marker"]["opacity"] = np.where(solid[..., order], 1, FADED).ravel()
     names = ("One row each", "Average", safe(label, 30))
     labels = [f"{safe(sweep.labels[k], 28)} {base.muted(counted(int(counts[k]), 'row'))}" for k in order]
     return base.figure(

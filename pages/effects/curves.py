@@ -11,8 +11,9 @@ from components.cards import card
 from components.figures import effects as figures
 from components.parts import Chart, Tools, headline
 from components.view import View
-from components.words import capital, counted
+from components.words import capital, counted, listed, percent
 from explainers.methods.ice import IceSettings, PairSettings
+from explainers.methods.support import CurveSupportSettings
 from explainers.ranking import largest_first
 
 STYLES = {"plain": "Plain", "centred": "Centred", "derivative": "Slope"}
@@ -69,7 +70,11 @@ def curves(view: View) -> Iterator[Any]:
     }[style]
     marked = row.label, value, figures.restyled(sweep, own, style) * words.factor, height
     draw = figures.curves if sweep.continuous else figures.levels
-    figure = draw(sweep, lines, ice.rows, ice.counts, marked, title, words.suffix if style == "plain" else "")  # type: ignore[arg-type]
+    support = view.ask(CurveSupportSettings(ice.feature, ice.grid, (*ice.rows.tolist(), row.row)))
+    near, suffix = support.near[:-1], words.suffix if style == "plain" else ""
+    figure = draw(sweep, lines, ice.rows, ice.counts, marked, title, suffix, near, support.near[-1])  # type: ignore[arg-type]
+    given = f", given {listed([words.name(name) for name in support.partners])}" if support.partners else ""
+    faded = "" if near.all() else f" Faded parts ({percent(1 - near.mean(), 0)}) have no data nearby{given}."
     density = " Grey shows where the table's rows are." if sweep.continuous else ""
     cut = (
         " Only the most common levels are shown."
@@ -78,10 +83,11 @@ def curves(view: View) -> Iterator[Any]:
     )
     caption = (
         f"{capital(words.quantity if style == 'plain' else words.unit)}, with all else held as it is. "
-        f"The average is over {view.rows_used(len(ice.rows))}; up to {figures.MOST_LINES} are drawn.{density}{cut}"
+        f"The average is over {view.rows_used(len(ice.rows))}; up to {figures.MOST_LINES} are drawn.{density}{faded}{cut}"
     )
     by_row = {f"row {position}": line for position, line in zip(ice.rows, lines, strict=True)}
-    yield Chart(figure, caption, {ice.feature: list(ice.grid), "average": lines.mean(axis=0)} | by_row)
+    averages = {ice.feature: list(ice.grid), "average": lines.mean(axis=0), "share with data nearby": near.mean(axis=0)}
+    yield Chart(figure, caption, averages | by_row)
 
 
 @card(

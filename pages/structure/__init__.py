@@ -1,0 +1,1 @@
+"""What the model is, and whether something simpler would do."""

@@ -1,0 +1,1 @@
+"""When an explanation would mislead."""
