@@ -18,13 +18,13 @@ def build(workspace: "Workspace", token: str) -> "Dash":
     from flask import Flask
 
     from pages import frame
-    from server import access, api, compression, downloads, sharing, uploads, values
+    from server import access, api, compression, downloads, notices, sharing, uploads, values
 
     dash._dash_renderer._set_react_version("19.2.4")  # Mantine shows a blank page on Dash's default
     config, server = workspace.config, Flask("whyboard", static_folder=None)
     server.extensions["workspace"] = workspace
     server.config.update(compression.SETTINGS)
-    for routes in (api.api, uploads.uploads, downloads.downloads, sharing.sharing, values.values):
+    for routes in (api.api, uploads.uploads, downloads.downloads, notices.notices, sharing.sharing, values.values):
         server.register_blueprint(routes)
     app = dash.Dash(
         "whyboard",

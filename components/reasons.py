@@ -8,6 +8,7 @@ import numpy as np
 from components.parts import joined, link
 from components.view import View
 from components.words import Words, counted, percent
+from explainers.features import Feature
 from explainers.methods.shap import Shap
 from models.description import Value
 
@@ -41,6 +42,15 @@ def reasons(view: View, shap: Shap, values: dict[str, Value]) -> list[Reason]:
     return sorted(found, key=lambda reason: -abs(reason.shift))
 
 
+def reasons_columns(ranked: list[Reason]) -> dict[str, Any]:
+    return {
+        "feature": [reason.feature for reason in ranked],
+        "value": [reason.value for reason in ranked],
+        "shapley value": [reason.shift for reason in ranked],
+        "standard error": [reason.error for reason in ranked],
+    }
+
+
 def provenance(shap: Shap) -> str:
     return f"{HOW[shap.algorithm]}, against {counted(len(shap.background), 'background row')}."
 
@@ -53,14 +63,20 @@ def phrase(words: Words, reason: Reason, rank: bool = False) -> list[Any]:
     )
     if not reason.shown or column is None or column.kind in ("text", "image"):
         return [name]
-    if column.kind != "number" or column.distinct <= 2 or not isinstance(reason.value, int | float):
+    side, share = standing(column, reason.value)
+    if not side:
         return [name, f" ({reason.shown})"]
+    beyond = f", {'above' if side == 'high' else 'below'} {percent(min(share, 0.99), 0)} of rows"
+    return [f"a {side} ", name, f" ({reason.shown}{beyond if rank else ''})"]
+
+
+def standing(column: Feature, value: Value) -> tuple[str, float]:
+    """Whether a number is "high", "low" or neither for its column, and the share of rows that it lies beyond."""
+    if column.kind != "number" or column.distinct <= 2 or not isinstance(value, int | float):
+        return "", 0
     percentiles = np.array(column.percentiles[:-1])
-    above, below = (percentiles < reason.value).mean(), (percentiles > reason.value).mean()
-    if max(above, below) < 0.65:
-        return [name, f" ({reason.shown})"]
-    standing = f", {'above' if above > below else 'below'} {percent(min(max(above, below), 0.99), 0)} of rows"
-    return ["a high " if above > below else "a low ", name, f" ({reason.shown}{standing if rank else ''})"]
+    above, below = (percentiles < value).mean(), (percentiles > value).mean()
+    return "" if max(above, below) < 0.65 else "high" if above > below else "low", max(above, below)
 
 
 def two_sentences(words: Words, ranked: list[Reason]) -> list[Any]:

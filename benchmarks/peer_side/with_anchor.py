@@ -16,7 +16,9 @@ def anchors(model, X, y, rows):
     """For each row, its seconds and its rule."""
     names = list(X)
     levels = {j: np.unique(X[name]) for j, name in enumerate(names) if X[name].dtype.kind not in "iuf"}
-    codes = np.column_stack([np.searchsorted(levels[j], X[name]) if j in levels else X[name] for j, name in enumerate(X)])
+    codes = np.column_stack(
+        [np.searchsorted(levels[j], X[name]) if j in levels else X[name] for j, name in enumerate(X)]
+    )
     explainer = Explainer(["0", "1"], names, codes.astype(float), {j: list(each) for j, each in levels.items()})
 
     def predict(coded):

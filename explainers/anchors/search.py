@@ -12,9 +12,9 @@ BEAM, FIRST_BATCH, BATCH = 2, 24, 48
 RISK, TOLERANCE = 0.1, 0.15  # of choosing a beam that is worse than another by more than the tolerance
 CONTENDERS, TURNS = 6, 5  # outsiders sampled at each turn of KL-LUCB, which saves calls to the model
 ACTIVE_FEATURES, SCREENING_SAMPLES = 24, 2000
-LONGEST = 12
+LONGEST, NEARLY = 12, 0.04
 EDGE_SAMPLES = 1024
-SURE = 3.1  # the beta at which a rule is accepted: about 2.5 standard errors
+SURE = 2.3  # the beta at which a rule is accepted: about two standard errors
 
 
 class Search:
@@ -42,12 +42,13 @@ class Search:
             if not rules or sampler.predictions >= self.budget:
                 break
             beam = self._most_precise(rules)
-            hits, tries = sampler.tally(rules)
-            hopeful = [rule for rule, share in zip(rules, hits / tries, strict=True) if share >= self.wanted - 0.01]
-            accepted = next(filter(self._precise, hopeful), None)
+            accepted = next(filter(self._precise, self._nearly_precise(rules)), None)
             if accepted is not None:
                 best, widest = accepted, coverage[accepted]
-                beam = self._most_precise([rule for rule in rules if coverage[rule] > widest])
+                rules = [rule for rule in rules if coverage[rule] > widest]
+                beam = self._most_precise(rules)[:1]
+            # The most precise rules are narrow. A wide one that just falls short may need only a small clause more.
+            beam += self._nearly_precise(rules)[: BEAM if best else 1]
         if best is not None:
             return self._widened(best)
         tried = list(sampler.hits)
@@ -84,6 +85,10 @@ class Search:
             sampler.extend([rules[k] for k in (*leaders, *contenders)], BATCH)
         return [rules[k] for k in np.argsort(-kl_bounds(*sampler.tally(rules), SURE)[0], kind="stable")[:BEAM]]
 
+    def _nearly_precise(self, rules: list[Rule]) -> list[Rule]:
+        hits, tries = self.sampler.tally(rules)
+        return [rule for rule, near in zip(rules, hits >= (self.wanted - NEARLY) * tries, strict=True) if near]
+
     def _precise(self, rule: Rule) -> bool:
         """Sample until the bounds say which side of the wanted precision it is on. One that stays unclear fails."""
         hits, tries = self.sampler.tally([rule])
@@ -92,7 +97,7 @@ class Search:
                 lower, upper = kl_bounds(hits, tries, SURE)[:, 0]
                 if lower >= self.wanted:
                     return True
-                if upper < self.wanted + 0.3 * (1 - self.wanted) or tries[0] >= MOST_SAMPLES:
+                if upper < self.wanted + 0.2 * (1 - self.wanted) or tries[0] >= MOST_SAMPLES:
                     return False
             hits, tries = self.sampler.extend([rule], max(int(tries[0]), 128))
 

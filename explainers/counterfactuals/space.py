@@ -143,7 +143,7 @@ class Space:
         return values[constraint.allows(ladder, values, own)]
 
     def _joint(self, features: tuple[int, ...]) -> np.ndarray:
-        """Real rows' combinations in which all change. Numbers move the same way, or opposite ways if the table's do."""
+        """Real rows' combinations in which all change. Numbers move the same way, unless they are opposed."""
         real = self.data.numbers[np.ix_(self.study.select(None, JOINT_ROWS), features)]
         real = real[~np.isnan(real).any(axis=1)]
         if len(real) < 2 or any(self.ladders[j].feature.kind in ("text", "image") for j in features):

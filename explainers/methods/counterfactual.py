@@ -1,6 +1,6 @@
 """Small changes to one row after which the model gives another outcome."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -48,6 +48,7 @@ class CounterfactualSettings(Settings[Counterfactuals], frozen=True):
     output: Output = None  # the wanted class, by default any other; or the output that is to reach the range
     low: Bound = None
     high: Bound = None
+    direction: Literal["up", "down"] | None = None  # for a number without a range; by default towards the middle
     threshold: float | None = None
     count: Annotated[int, Meta(ge=1, le=10)] = 4
     budget: Annotated[int, Meta(ge=100, le=200_000)] = 2500  # predictions, for combinations of changes
@@ -95,10 +96,11 @@ def _goal(study: Study, settings: CounterfactualSettings, values: np.ndarray, de
             return Goal(output=int(decisions[0]), decision=False)
         output = 1 - int(decisions[0]) if settings.output is None else output
         return Goal(output=output, decision=True, low=low, high=high, threshold=settings.threshold)
-    if (low, high) == (None, None):  # a stride towards the middle
+    if (low, high) == (None, None):
         known, own = census(study, settings.threshold), about.pick(values, output)[0]
         below, above = known.around(study.model, output, own)
-        low, high = (above, None) if own <= np.median(about.pick(known.values, output)) else (None, below)
+        inwards = "up" if own <= np.median(about.pick(known.values, output)) else "down"
+        low, high = (above, None) if (settings.direction or inwards) == "up" else (None, below)
     return Goal(output=output, low=low, high=high)
 
 

@@ -53,7 +53,7 @@ def what_if(study: Study, settings: WhatIfSettings) -> WhatIf:
     point, origin = support.encode(frame), support.encode(data.take([settings.row]))
     beyond = support.outside(point)[0]
     outside = tuple(name for name in settings.changes if beyond[data.position(name)])
-    rare = [name for name in settings.changes if _is_rare(study, name, numbers(frame[name])[0])]
+    rare = [name for name in settings.changes if _rare(study, name, numbers(frame[name]))[0]]
     return WhatIf(
         prediction=values[0],
         decision=None if decisions is None else int(decisions[0]),
@@ -72,15 +72,15 @@ def _far(support: Support, points: np.ndarray, origin: np.ndarray) -> np.ndarray
     return support.far(points, distance_to_data(support, points, origin))
 
 
-def _is_rare(study: Study, name: str, value: float) -> bool:
+def _rare(study: Study, name: str, values: np.ndarray) -> np.ndarray:
+    """Which of a feature's numbers have hardly a row near them. Missing sorts last, so it finds its like."""
     feature = study.data.features[study.data.position(name)]
-    if feature.kind not in ("number", "date", "category"):
-        return False
-    column, marks = numbers(study.data.column(name)), feature.percentiles
-    near = (
-        np.isnan(column) if np.isnan(value) else abs(column - value) <= (NEAR * (marks[99] - marks[1]) if marks else 0)
-    )
-    return bool(near.sum() < max(min(FEWEST_NEAR, len(column) / 100), SMALLEST_SHARE * len(column)))
+    if feature.kind in ("text", "image"):
+        return np.zeros(len(values), bool)
+    column, marks = np.sort(numbers(study.data.column(name))), feature.percentiles
+    reach = NEAR * (marks[99] - marks[1]) if marks else 0
+    near = np.searchsorted(column, values + reach, "right") - np.searchsorted(column, values - reach)
+    return near < max(min(FEWEST_NEAR, len(column) / 100), SMALLEST_SHARE * len(column))
 
 
 def _curves(study: Study, space: Space, origin: np.ndarray, settings: WhatIfSettings) -> tuple[Curve, ...]:
@@ -104,7 +104,7 @@ def _curves(study: Study, space: Space, origin: np.ndarray, settings: WhatIfSett
             own=own,
             values=values[points],
             decisions=None if decisions is None else decisions[points],
-            far=far[points],
+            far=far[points] | _rare(study, ladder.feature.name, along[order]),
             flips=tuple(flips.tolist()),
         )
     return tuple(curves[name] for name in dict.fromkeys(settings.features) if name in curves)

@@ -9,7 +9,7 @@ from components import controls
 from components.cards import card
 from components.figures import waterfall as figures
 from components.parts import Chart, Tools, caveats, headline
-from components.reasons import Reason, provenance, reasons, two_sentences
+from components.reasons import provenance, reasons, reasons_columns, two_sentences
 from components.view import View
 from components.words import capital, number
 from explainers.methods.rows import RowSettings
@@ -52,7 +52,7 @@ def waterfall(view: View) -> Iterator[Any]:
     error = " ± is one standard error." if shap.stderr is not None else ""
     check = "" if shap.caveats else " They add up to the model's own output."
     caption = f"{capital(words.unit)}. {provenance(shap)}{error}{check}"
-    yield Chart(figures.waterfall(words, ranked, *ends, view.cut, most), caption, _numbers(ranked))
+    yield Chart(figures.waterfall(words, ranked, *ends, view.cut, most), caption, reasons_columns(ranked))
     yield caveats(shap)
 
 
@@ -62,14 +62,7 @@ def forces(view: View) -> Iterator[Any]:
     ranked = reasons(view, shap, view.row.values)
     figure = figures.force(words, ranked, float(view.pick(shap.base)), float(view.pick(shap.predictions[0])))
     yield Chart(
-        figure, f"{capital(words.quantity)}. Blue pushes it up and orange down. {provenance(shap)}", _numbers(ranked)
+        figure,
+        f"{capital(words.quantity)}. Blue pushes it up and orange down. {provenance(shap)}",
+        reasons_columns(ranked),
     )
-
-
-def _numbers(ranked: list[Reason]) -> dict[str, Any]:
-    return {
-        "feature": [reason.feature for reason in ranked],
-        "value": [reason.value for reason in ranked],
-        "shapley value": [reason.shift for reason in ranked],
-        "standard error": [reason.error for reason in ranked],
-    }

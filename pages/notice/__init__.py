@@ -1,0 +1,1 @@
+"""A printable notice of the main reasons against one row."""

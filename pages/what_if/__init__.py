@@ -1,0 +1,1 @@
+"""Edit one row, and search for the edits that would change its outcome."""
