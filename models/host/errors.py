@@ -16,7 +16,7 @@ class Refused(Exception):
 def worded(error: BaseException) -> str:
     """What a library or the model's own code raised, in one line, with the way forward where there is one."""
     told = f"{type(error).__name__}: {' '.join(str(error).split('Stack trace:')[0].split())[:600]}"
-    if isinstance(error, ModuleNotFoundError):
+    if isinstance(error, ModuleNotFoundError) and "." not in str(error.name):
         return f"{told}. Upload that module as a .py file, or ask the operator to name an interpreter that has it."
     if isinstance(error, NameError):
         return f"{told}. Upload a .py file that defines it beside the model."

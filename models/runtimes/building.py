@@ -30,7 +30,7 @@ from models.runtimes.needs import Needs
 
 SECONDS_PER_STEP = 900
 # The libraries beside a release are those of its time. Later ones are tried only when the file calls for them.
-DAYS_LATER = (90, 365, 730, 1095, 1460)
+DAYS_LATER = (90, 180, 270, 365, 545, 730, 1095, 1460)
 JOBLIB, JOBLIB_DAY = "1.2", datetime(2022, 10, 1, tzinfo=UTC)  # reads all joblib files, and suits all releases
 COMMON_MODULES = "compose ensemble feature_extraction.text impute model_selection neural_network pipeline"
 
@@ -159,6 +159,7 @@ def _requirement(needs: Needs, library: str) -> str:
     oldest = needs.exactly.get(library) or needs.at_least.get(library)
     if library == "xgboost" and library not in needs.exactly and library not in needs.below:
         oldest = None if needs.exactly else "3"  # with nothing to date the runtime, it gets the newest
+    # XGBoost 1.5 imports pkg_resources without declaring it.
     undeclared = "\nsetuptools<80" if library == "xgboost" and oldest and oldest.startswith("1.5") else ""
     return distribution(library, oldest) + needs.specifier(library) + undeclared
 
@@ -176,7 +177,8 @@ def _with_ceilings(needs: Needs, anchors: dict[str, str]) -> Needs:
 
 def _periods(anchors: Plan | None) -> Iterator[list[str]]:
     """uv's options for ever later libraries, and at last for any: some indexes do not date their files."""
-    uploads = [[wheel.get("upload-time") for wheel in each["wheels"]] for each in anchors.packages] if anchors else []
+    known = [package for package in anchors.packages if library_named(package["name"])] if anchors else []
+    uploads = [[wheel.get("upload-time") for wheel in package["wheels"]] for package in known]
     if uploads and all(map(all, uploads)):
         released = max(map(min, uploads))
         for days in DAYS_LATER:

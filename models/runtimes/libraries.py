@@ -64,6 +64,8 @@ CEILINGS = (
     ("scikit-learn", "1.7", "pandas", "3"),
     ("xgboost", "1.6", "pandas", "2"),
     ("xgboost", "2", "numpy", "2"),
+    ("xgboost", "2.1.4", "scikit-learn", "1.6"),
+    ("lightgbm", "4.6", "scikit-learn", "1.6"),
     ("lightgbm", "4.4", "numpy", "2"),
     ("pandas", "2.2.2", "numpy", "2"),
 )

@@ -102,7 +102,8 @@ def _take(needs: Needs, root: Path) -> tuple[Runtime, Lease] | None:
         fitting = [each for each in built(root) if needs.met_by(each.versions) and Path(each.python).exists()]
         if not fitting:
             return None
-        runtime = max(fitting, key=newness)
+        # Beside a named release, the libraries nearest its time. Later ones serve when those fail to read the file.
+        runtime = (min if needs.exactly else max)(fitting, key=newness)
         (runtime.folder / RECORD).touch()
         return runtime, Lease(root, runtime.folder.name)
 

@@ -105,6 +105,13 @@ def test_a_file_without_a_version_is_said_to_be_so():
     assert needs.notes({"lightgbm": "4.1.0"}) == ["The file names no version of lightgbm, so 4.1.0 is used."]
 
 
+def test_only_a_guessed_release_is_replaced_after_a_failure():
+    needs = needs_of([pickled("skrub:Cleaner", versions={"sklearn": "1.6.1"})], {})
+    tried = {"scikit-learn": "1.6.1", "skrub": "0.5.3"}
+    assert [needs.want_newer(module, tried) for module in ("sklearn", "pickle", "skrub")] == [False, False, True]
+    assert str(needs) == "scikit-learn 1.6.1, skrub >=0.6"
+
+
 @pytest.mark.parametrize("version", ["1.0 --no-deps", "1.0\nother", "1 @ file:///x", ""])
 def test_a_file_chooses_nothing_but_a_version(version):
     with pytest.raises(Refusal, match="not a version number"):
