@@ -48,15 +48,21 @@ def filling(picture: np.ndarray, regions: np.ndarray, fill: str) -> np.ndarray:
     return np.broadcast_to(np.rint(colour), picture.shape).astype(np.uint8)
 
 
-def data_url(picture: np.ndarray, side: int, pale: bool = False) -> str:
-    """Encoded anew from its pixels, so that nothing else of an upload reaches a browser. It fits a square of `side`.
+def outlined(picture: np.ndarray, regions: np.ndarray, side: int) -> np.ndarray:
+    """A pale grey copy with white borders between the regions, on which colours show. Its longer side is `side`."""
+    rows, columns = (
+        np.linspace(0, size, round(side * size / max(regions.shape)), False).astype(int) for size in regions.shape
+    )
+    grey, owners = (each[rows][:, columns] for each in (picture.mean(axis=2), regions))
+    border = (np.diff(owners, axis=0, prepend=owners[:1]) != 0) | (np.diff(owners, prepend=owners[:, :1]) != 0)
+    return np.where(border, 255, 100 + grey / 2).astype(np.uint8)[..., None]
 
-    A `pale` one is grey and light, so that colours laid over it show.
-    """
+
+def data_url(picture: np.ndarray, side: int) -> str:
+    """Encoded anew from its pixels, so that nothing else of an upload reaches a browser. It fits a square of `side`."""
     from PIL import Image
 
     image = Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
-    image = image.convert("L").point([110 + level // 2 for level in range(256)]) if pale else image
     # A small picture is enlarged here, since a browser would blur its pixels.
     times = side // max(image.size)
     if times > 2:

@@ -1,7 +1,6 @@
 """A picture beside a grey copy on which each region is shaded by its weight."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -40,21 +39,18 @@ def shaded(words: Words, lime: ImageLime, numbered: int) -> Figure:
         "showscale": False,
         "hovertemplate": "%{z:+.3~g}<extra></extra>",
     }
-    xs, ys = _borders(regions, left)
-    line = {"color": "rgba(255,255,255,0.55)", "width": 1}
-    borders = {"type": "scatter", "mode": "lines", "x": xs, "y": ys, "line": line, "hoverinfo": "skip"}
     place = {"xref": "x", "yref": "y", "y": 0, "sizex": width, "sizey": height, "sizing": "stretch", "layer": "below"}
     hidden = {"visible": False, "constrain": "domain"}
     badge = {"showarrow": False, "bgcolor": "rgba(0,0,0,0.65)", "font": {"color": "#ffffff", "size": 11}}
     titles = ((0, "As the model sees it"), (left, f"Blue is for {words.choice(words.output)}, orange against"))
     title = {"y": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False, "font": {"color": MUTED, "size": 12}}
     return figure(
-        [heat, borders],
+        [heat],
         400,
         margin={"l": 0, "r": 0, "t": 24, "b": 0},
         xaxis=hidden | {"range": [0, left + width]},
         yaxis=hidden | {"range": [height, 0], "scaleanchor": "x", "constraintoward": "top"},
-        images=[place | {"source": lime.picture, "x": 0}, place | {"source": lime.pale, "x": left}],
+        images=[place | {"source": lime.picture, "x": 0}, place | {"source": lime.outlines, "x": left}],
         annotations=[
             *(title | {"x": x, "text": safe(text, 52)} for x, text in titles),
             *(
@@ -79,11 +75,3 @@ def _middle(inside: np.ndarray, left: float) -> dict[str, float]:
     cells = np.argwhere(inside)
     y, x = cells[((cells - cells.mean(axis=0)) ** 2).sum(axis=1).argmin()]
     return {"x": left + x + 0.5, "y": y + 0.5}
-
-
-def _borders(regions: np.ndarray, left: float) -> tuple[list[Any], list[Any]]:
-    """One stroke for each side that two regions share."""
-    strokes = [(x + 1, y, x + 1, y + 1) for y, x in np.argwhere(regions[:, 1:] != regions[:, :-1]).tolist()]
-    strokes += [(x, y + 1, x + 1, y + 1) for y, x in np.argwhere(regions[1:] != regions[:-1]).tolist()]
-    xs = [each for x0, _, x1, _ in strokes for each in (round(left + x0, 2), round(left + x1, 2), None)]
-    return xs, [each for _, y0, _, y1 in strokes for each in (y0, y1, None)]

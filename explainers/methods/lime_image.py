@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import astuple, replace
 
-from explainers.pictures import Segmentation, data_url, filling, regions_of
+from explainers.pictures import Segmentation, data_url, filling, outlined, regions_of
 from explainers.registry import Caveat, Output, Result, Seed, Settings, method
 from explainers.study import Study
 from explainers.switching import StandIn, chosen_output, cosine_distances, drawn, fitted, once_each
@@ -51,7 +51,7 @@ def pictures(study: Study, settings: PicturesSettings) -> Pictures:
 class ImageLime(StandIn, frozen=True, kw_only=True):
     regions: np.ndarray  # (height, width): each pixel's region, as `parts` numbers them
     picture: str  # data URLs
-    pale: str
+    outlines: str
 
 
 class ImageLimeSettings(Settings[ImageLime], frozen=True):
@@ -85,7 +85,7 @@ def lime_image(study: Study, settings: ImageLimeSettings) -> ImageLime:
         output=output,
         regions=regions,
         picture=data_url(picture, SHOWN_SIDE),
-        pale=data_url(picture, SHOWN_SIDE, pale=True),
+        outlines=data_url(outlined(picture, regions, SHOWN_SIDE), SHOWN_SIDE),
     )
 
 

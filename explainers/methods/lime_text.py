@@ -12,13 +12,15 @@ from explainers.selection import Rows
 from explainers.study import Study
 from explainers.switching import StandIn, chosen_output, cosine_distances, drawn, fitted, once_each
 from models.description import Scale
-from models.errors import Inapplicable, Refusal
+from models.errors import HostDied, Inapplicable, Refusal
+from models.examination import reproduces
 
 LONGEST_TEXT = 20_000  # characters
 USUAL_SAMPLES, FEWEST_SAMPLES = 5000, 1000
 CHARACTERS_PER_TEXT = 10_000_000  # over all its samples, by default
 CHARACTERS_PER_COHORT = 10_000_000
 CHARACTERS_PER_CALL = 1_000_000
+PROBED = 24  # samples on which counting words once must reproduce the model's own answers
 Unit = Literal["words", "characters"]
 
 
@@ -28,7 +30,7 @@ class Text:
     def __init__(self, study: Study, row: int, feature: str, unit: Unit, edited: str | None = None) -> None:
         from lime.lime_text import IndexedCharacters, IndexedString
 
-        self.study, self.position = study, study.data.position(feature)
+        self.study, self.unit, self.position = study, unit, study.data.position(feature)
         self.frame = study.data.edited(row, {} if edited is None else {feature: edited})
         text = self.frame.iloc[0, self.position]
         if pd.isna(text) or not text:
@@ -55,6 +57,26 @@ class Text:
 
     def predict(self, kept: np.ndarray, scale: Scale, doing: str = "") -> np.ndarray:
         """The model's answers for the row with only these words. With `doing`, progress is reported."""
+        counted = self._from_counts(kept, scale)
+        probed = slice(None, None, max(len(kept) // PROBED, 1))
+        if counted is not None and reproduces(counted[probed], self._from_texts(kept[probed], scale)):
+            return counted
+        return self._from_texts(kept, scale, doing)
+
+    def _from_counts(self, kept: np.ndarray, scale: Scale) -> np.ndarray | None:
+        if self.unit != "words" or self.frame.shape[1] > 1:
+            return None
+        repeats = np.bincount(self.owners[self.owners >= 0])
+        words = [f"{word} " * count for word, count in zip(self.words, repeats, strict=True)]
+        try:
+            values = self.study.model.ask("words.predict", words=words, kept=kept, scale=scale)
+        except HostDied:
+            raise
+        except Refusal:
+            return None
+        return values if isinstance(values, np.ndarray) and len(values) == len(kept) else None
+
+    def _from_texts(self, kept: np.ndarray, scale: Scale, doing: str = "") -> np.ndarray:
         size, answers = max(CHARACTERS_PER_CALL // self.length, 1), []
         starts = range(0, len(kept), size)
         for start in self.study.steps(starts, doing) if doing else starts:

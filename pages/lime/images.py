@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from dash import html
+
 from components import controls
 from components.cards import card
 from components.figures.regions import shaded, whereabouts
@@ -92,7 +94,7 @@ def image_regions(view: View) -> Iterator[Any]:
 def image_weights(view: View) -> Iterator[Any]:
     lime = view.ask(image_settings(view))
     yield weight_bars(view.words, lime, _names(lime), "region", NUMBERED)
-    yield fidelity(view.words, lime, "regions")
+    yield from (html.H3("Does it follow the model?"), fidelity(view.words, lime, "regions"))
 
 
 @card("lime", "Images", order=23, media=("images",))

@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from explainers.methods.lime_text import LONGEST_TEXT, CohortWordsSettings, TextLimeSettings
+from explainers.methods.lime_text import LONGEST_TEXT, CohortWordsSettings, Text, TextLimeSettings
 from explainers.methods.predict import PredictSettings
 from explainers.selection import Cohort, Condition
 from models.errors import Inapplicable, Refusal
@@ -102,6 +102,26 @@ def test_weights_agree_with_the_lime_package(model, study):
     assert set(weights) == set(ours.words)
     assert np.all(abs(ours.weights - [weights[word] for word in ours.words]) < 6 * ours.spread.max())
     assert ours.fitted_r2 == pytest.approx(theirs.score, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("vectorizer", "counted"),
+    [
+        (TfidfVectorizer(sublinear_tf=True, stop_words="english"), True),
+        (CountVectorizer(binary=True), True),
+        (TfidfVectorizer(ngram_range=(1, 2)), False),
+        (TfidfVectorizer(strip_accents="unicode"), True),  # wrongly, since a combining accent splits a word for lime
+    ],
+)
+def test_samples_get_the_models_own_answers(vectorizer, counted):
+    model = make_pipeline(vectorizer, LogisticRegression(C=10)).fit(X["note"], y)
+    typed = "Pool, pool, POOL! A be\u0301dbugs view; the door's key"
+    text = Text(study_of(model, TEXTS), 0, "note", "words", typed)
+    kept = text.sample(300, 0)
+    pieces = list(zip(text.pieces, text.owners, strict=True))
+    texts = ["".join(piece for piece, word in pieces if word < 0 or line[word]) for line in kept]
+    assert text.predict(kept, "response") == pytest.approx(model.predict_proba(texts))
+    assert (text._from_counts(kept, "response") is not None) == counted
 
 
 def test_the_spread_is_that_across_seeds(study):
