@@ -15,16 +15,18 @@ from explainers.selection import Cohort, Condition, Span
 
 
 def rule_words(words: Words, rule: Sequence[Condition]) -> str:
-    """Two bounds of one column read as a range."""
-    bounds = {(each.feature, each.op[0]): each for each in rule if each.op[0] in "<>"}
+    """Two bounds of one column read as a range, and a range with room for one whole number as that number."""
+    bounds = {(each.feature, each.op): each.value for each in rule if each.op in (">", "<=")}
     said = []
     for each in rule:
-        low, high = bounds.get((each.feature, ">")), bounds.get((each.feature, "<"))
-        if low is None or high is None or each not in (low, high):
-            said.append(words.condition(each, exact=True))
-        elif each is low:
-            start = words.value(low.feature, low.value, exact=True)  # type: ignore[arg-type]
-            said.append(f"{start} {'<' if low.op == '>' else '≤'} {words.condition(high, exact=True)}")
+        column, text = words.columns[each.feature], words.condition(each, exact=True)
+        low: Any = bounds.get((each.feature, ">"))
+        if each.op == "<=" and column.whole and each.value == (column.percentiles[0] if low is None else low + 1):
+            said.append(words.condition(replace(each, op="=="), exact=True))
+        elif each.op == "<=" and low is not None:
+            said.append(f"{words.value(each.feature, low, exact=True)} < {text}")
+        elif each.op != ">" or (each.feature, "<=") not in bounds:
+            said.append(text)
     return " and ".join(said)
 
 

@@ -40,9 +40,11 @@ def partner_of(view: View, feature: str) -> str | None:
     return column_of(view, partner) if partner and plottable(view, column_of(view, partner)) else None
 
 
-def drawn_rows(view: View, rows: np.ndarray, features: Sequence[str | None]) -> tuple[np.ndarray, Columns]:
+def drawn_rows(
+    view: View, rows: np.ndarray, features: Sequence[str | None], most: int = dots.MOST_DOTS
+) -> tuple[np.ndarray, Columns]:
     """The places of as many of the rows as a figure can hold, and their values."""
-    shown = sample(np.arange(len(rows)), dots.MOST_DOTS)
+    shown = sample(np.arange(len(rows)), most)
     return shown, view.ask(ColumnsSettings(tuple(filter(None, features)), tuple(rows[shown].tolist())))
 
 

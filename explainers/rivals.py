@@ -104,7 +104,7 @@ def kernel(question: Question, background: pd.DataFrame, sparse: int | None, see
 
 
 def integrated_gradients(question: Question, baseline: pd.DataFrame) -> tuple[float, np.ndarray]:
-    """Along the straight line from the baseline, by central differences. Other columns stay as in the row, and get NaN."""
+    """Along the straight line from the baseline, by central differences. Columns that cannot move get NaN."""
     model, row = question.model, question.row
     if any(model.trees(scale) for scale in ("response", "link")):
         raise Inapplicable("Trees move in steps, so they have no slope to follow.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from components.figures import base
-from components.figures.base import DOWN, INK, SERIES, UP, safe
+from components.figures.base import INK, SERIES, safe
 from components.figures.dots import Dots, lassoed
 from components.parts import Figure
 from components.words import Words, capital
@@ -13,7 +13,8 @@ from explainers.methods.clusters import Clusters
 from explainers.methods.rows import Columns
 from explainers.ranking import largest_first
 
-LAYERS = 6
+COLOURS = ("#63b3ed", "#ffc078", "#69db9c", "#d0a3f0", "#f7a1b5", "#ffe066", "#ced4da")  # light, so the line shows
+LAYERS = len(COLOURS) - 1
 OTHERS = "all other features"
 
 
@@ -41,7 +42,7 @@ def stacked_forces(
     ends, places = start + values.sum(axis=1), np.arange(len(values))
     links, rows = base.clicks("row", row=columns.rows), [safe(label, 40) for label in columns.labels]
     traces = []
-    for sign, colour in ((1, UP), (-1, DOWN)):
+    for sign in (1, -1):
         sizes = np.c_[(sign * values[:, top]).clip(0), (sign * rest).clip(0).sum(axis=1)]
         edges = ends[:, None] - sign * (sizes.cumsum(axis=1) - sizes)
         for k, name in enumerate(names):
@@ -56,12 +57,12 @@ def stacked_forces(
                     "name": safe(name, 24),
                     "legendgroup": str(k),
                     "showlegend": sign == 1,
-                    "marker": {"color": colour, "opacity": 1 - 0.135 * k, "line": {"width": 0}},
+                    "marker": {"color": COLOURS[k], "line": {"width": 0}},
                     "customdata": [links["customdata"][i] for i in there],
                     **base.hover(f"{rows[i]}<br>{safe(name, 40)}: {words.shift(sign * sizes[i, k])}" for i in there),
                 }
             )
-    line = {"color": INK, "width": 1, "shape": "hvh"}
+    line = {"color": INK, "width": 1.5, "shape": "hvh"}
     traces.append(
         {
             "type": "scatter",

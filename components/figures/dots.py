@@ -157,7 +157,8 @@ def on_map(words: Words, columns: Columns, coordinates: tuple[str, str], values:
     x, y = (columns.numbers[name] for name in coordinates)
     places = zip(*(columns.values[name] for name in coordinates), values.tolist(), strict=True)
     said = [
-        f"{safe(words.value(coordinates[0], east))}, {safe(words.value(coordinates[1], north))}<br><b>{words.shift(value)}</b>"
+        f"{safe(words.value(coordinates[0], east))}, "
+        f"{safe(words.value(coordinates[1], north))}<br><b>{words.shift(value)}</b>"
         for east, north, value in places
     ]
     reach, order = float(np.percentile(abs(values), 98) * words.factor) or 1, np.argsort(abs(values))

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from explainers import rivals
-from explainers.methods.shap import Background, ShapSettings, background_frame
+from explainers.methods.shap import Background, Shap, ShapSettings
 from explainers.ranking import leaders, shared_leaders
 from explainers.registry import Output, Result, Seed, Settings, method
 from explainers.selection import Groups, players, sample
@@ -18,6 +18,7 @@ from models.errors import Inapplicable
 
 Name = Literal["interventional", "baseline", "path_dependent", "kernel", "integrated_gradients"]
 LEADERS = 3
+CANDIDATES, CANDIDATES_WITHOUT_TREES = 200, 20  # for the baseline
 
 
 class Definition(Struct, frozen=True):
@@ -42,7 +43,7 @@ class Definitions(Result, frozen=True, kw_only=True):
 class DefinitionsSettings(Settings[Definitions], frozen=True):
     row: int
     background: Background = None
-    baseline: int | None = None  # by default, the background row with the median prediction
+    baseline: int | None = None  # by default, the most ordinary background row
     scale: Scale = "response"
     groups: Groups = {}
     output: Output = None
@@ -59,9 +60,7 @@ def definitions(study: Study, settings: DefinitionsSettings) -> Definitions:
     question = rivals.Question(model, data.take([settings.row]), settings.scale, weights, owners)
     baseline = settings.baseline
     if baseline is None:
-        ranked = ours.background[np.argsort(question.predict(background_frame(study, ours.background)), kind="stable")]
-        others = ranked[ranked != settings.row] if len(ranked) > 1 else ranked
-        baseline = int(others[len(others) // 2])
+        baseline = _most_ordinary(study, asked, ours)
     single, few = study.result(replace(asked, background=(baseline,))), rivals.kernel_background(question)
     few_rows = sample(ours.background, few, settings.seed)
     ways: dict[Name, Callable[[], tuple[float, np.ndarray]]] = {
@@ -95,3 +94,12 @@ def definitions(study: Study, settings: DefinitionsSettings) -> Definitions:
         surviving=tuple(surviving),
         caveats=ours.caveats,
     )
+
+
+def _most_ordinary(study: Study, asked: ShapSettings, ours: Shap) -> int:
+    """Of a few background rows, the one whose own Shapley values are smallest."""
+    quick = ours.algorithm in ("tree", "linear")
+    rows = tuple(sample(ours.background, CANDIDATES if quick else CANDIDATES_WITHOUT_TREES, asked.seed).tolist())
+    found = study.result(replace(asked, rows=rows, background=rows, walks=1, algorithm="auto" if quick else "sampled"))
+    sizes = np.where(found.rows == ours.rows[0], np.inf, abs(found.values).sum(axis=(1, 2)))
+    return int(found.rows[sizes.argmin()])

@@ -31,7 +31,7 @@ class Slice(Struct, frozen=True):
 class Slices(Result, frozen=True, kw_only=True):
     loss: Literal["error_rate", "absolute_error"]
     overall: float  # on the test rows
-    slices: tuple[Slice, ...]  # the confirmed first, each kind by loss
+    slices: tuple[Slice, ...]  # the confirmed first, each kind by the low end of its interval
     counts: tuple[int, int]  # of the rows that suggest, and that test
 
 
@@ -67,7 +67,7 @@ def slices(study: Study, settings: SlicesSettings) -> Slices:
 
     rules = []
     for _ in study.steps(range(settings.most), "Looking for slices"):
-        if not (rule := search.best(excess, surprise, settings.conditions, left, gain=0.08)):
+        if not (rule := search.best(excess, surprise, settings.conditions, left, gain=0.12)):
             break
         rules.append(rule)
         left &= ~covered(rule, seen)  # so that the next one is about other rows
@@ -82,7 +82,7 @@ def slices(study: Study, settings: SlicesSettings) -> Slices:
     return Slices(
         loss="absolute_error" if answers.decisions is None else "error_rate",
         overall=late.mean(),
-        slices=tuple(sorted(found, key=lambda each: (not each.confirmed, -each.inside.value))),
+        slices=tuple(sorted(found, key=lambda each: (not each.confirmed, -each.inside.low))),
         counts=(len(seen), len(unseen)),
     )
 

@@ -14,7 +14,7 @@ from components.figures import clusters as figures
 from components.figures.base import SERIES
 from components.figures.dots import HINT
 from components.parts import Chart, Tools, headline, link, quiet, table
-from components.reasons import provenance
+from components.reasons import MINOR, provenance
 from components.view import View
 from components.words import capital, percent
 from explainers.methods.clusters import Clusters, ClustersSettings
@@ -60,7 +60,10 @@ def kinds(view: View) -> Iterator[Any]:
     result = _clusters(view)
     yield headline(f"The rows fall into {len(result.clusters)} clusters by their reasons")
     gaps = "They run into each other, so take them as a summary" if result.silhouette < BLURRED else "They stand apart"
-    yield f"Rows in one cluster get their {view.words.quantity} from the same features, in the same way. {gaps} (silhouette {result.silhouette:.2f})."
+    yield (
+        f"Rows in one cluster get their {view.words.quantity} from the same features, in the same way. "
+        f"{gaps} (silhouette {result.silhouette:.2f})."
+    )
 
 
 @card("cohorts", "Who is in each", order=21, **TAB)
@@ -77,7 +80,9 @@ def rules(view: View) -> Iterator[Any]:
     )
     for k, (cluster, centre) in enumerate(zip(result.clusters, result.centres, strict=True)):
         reasons = ", ".join(
-            f"{words.name(result.features[j])} {words.shift(centre[j])}" for j in largest_first(abs(centre), 2)
+            f"{words.name(result.features[j])} {words.shift(centre[j])}"
+            for j in largest_first(abs(centre), 2)
+            if abs(centre[j]) >= MINOR * abs(centre).max()
         )
         rule = (
             link(rule_words(words, cluster.rule), cohort=within(view, cluster.rule), tab=None)
@@ -101,8 +106,9 @@ def rules(view: View) -> Iterator[Any]:
     headers = ["", "Rule", "Main reasons", "Rows", capital(words.quantity), "Precision", "Recall", ""]
     yield table(headers, lines, numeric=range(3, 8))
     yield quiet(
-        f"Among {view.rows_used(len(result.rows))}. Precision is the share of the rule's rows that are in the cluster, and recall "
-        "the share of the cluster that meets the rule. Click a rule for all rows that meet it, or keep the cluster's own."
+        f"Among {view.rows_used(len(result.rows))}. Precision is the share of the rule's rows that are in the cluster, "
+        "and recall the share of the cluster that meets the rule. "
+        "Click a rule for all rows that meet it, or keep the cluster's own."
     )
 
 
@@ -110,7 +116,10 @@ def rules(view: View) -> Iterator[Any]:
 def reasons_map(view: View) -> Iterator[Any]:
     if result := _if_any(view):
         shown, columns = drawn_rows(view, result.rows, ())
-        caption = f"Rows with like Shapley values lie close. These two principal components hold {percent(result.shown, 0)} of their variance. {HINT}"
+        caption = (
+            "Rows with like Shapley values lie close. "
+            f"These two principal components hold {percent(result.shown, 0)} of their variance. {HINT}"
+        )
         numbers = {
             "position in the table": result.rows,
             "cluster": result.labels + 1,
@@ -128,7 +137,10 @@ def forces(view: View) -> Iterator[Any]:
         figure = figures.stacked_forces(
             view.words, shap.features, values, float(view.pick(shap.base)), columns, result.labels[places]
         )
-        caption = f"The line is the prediction for each of {view.rows_used(len(places))}. Blue pushes it up and orange down. {provenance(shap)}"
+        caption = (
+            f"The line is the prediction for each of {view.rows_used(len(places))}. "
+            f"What lies below it pushes it up, and what lies above pushes it down. {provenance(shap)}"
+        )
         yield Chart(
             figure,
             caption,

@@ -112,7 +112,8 @@ def contributions(view: View) -> Iterator[Any]:
     intervals = "One row gives no interval." if result.margin is None else "Lines are 95% intervals."
     caption = (
         f"Mean Shapley value of {counted(result.counts[0], 'row')} of the cohort, less that of {result.counts[1]:,} "
-        f"of the other side. {intervals} {provenance(result)}{left_out(len(values), len(top))}"  # type: ignore[arg-type]
+        f"of the other side. {intervals} "
+        f"{provenance(result)}{left_out(len(values), len(top))}"  # type: ignore[arg-type]
     )
     yield Chart(figure, caption, {"feature": result.features, "contribution": values, "95% margin": margins})
 

@@ -27,11 +27,15 @@ def worst(view: View) -> Iterator[Any]:
     (loss, measure), top = LOSSES[result.loss], next((each for each in result.slices if each.confirmed), None)
     if top is None:
         yield headline("No part of the table has clearly more errors")
-        yield f"The {loss} is {measured(words, measure, result.overall)}. No slice that looked worse on half of the rows stayed so on the other half."
+        yield (
+            f"The {loss} is {measured(words, measure, result.overall)}. "
+            "No slice that looked worse on half of the rows stayed so on the other half."
+        )
         return
     yield headline(f"The model errs most where {rule_words(words, top.rule)}")
     yield (
-        f"Its {loss} there is {measured(words, measure, top.inside.value)}, against {measured(words, measure, top.outside)} "
+        f"Its {loss} there is {measured(words, measure, top.inside.value)}, "
+        f"against {measured(words, measure, top.outside)} "
         "elsewhere, on rows that played no part in finding it."
     )
 

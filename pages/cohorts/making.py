@@ -116,9 +116,15 @@ def filters(view: View) -> Iterator[Any]:
                 controls.button(view, "Is missing", add_filter, {"name": name, "missing": True}, variant="subtle")
             )
     yield Tools(tools)
-    if cohort is not None and view.get("cohort") not in view.preferences.cohorts:
-        title = dmc.TextInput(id=controls.field(view, "name"), label="Name", w=240)
-        yield Tools([title, controls.button(view, "Keep this cohort", keep, variant="filled")])
+
+
+@card("cohorts", region="head", order=0.5, media=ALL_MEDIA)
+def naming(view: View) -> Iterator[Any]:
+    if view.caller.owner and view.cohort is not None and view.get("cohort") not in view.preferences.cohorts:
+        name = dmc.TextInput(
+            id=controls.field(view, "name"), value="", placeholder="Name", w=240, **{"aria-label": "Name"}
+        )
+        yield Tools([name, controls.button(view, "Keep this cohort", keep, variant="filled")])
 
 
 @card("cohorts", "Kept cohorts", region="half", order=11, media=ALL_MEDIA)

@@ -60,7 +60,10 @@ def evidence(view: View) -> Iterator[Any]:
     yield Tools([controls.select(view, "protected", "Column", options, column or None), button])
     if not column:
         yield headline("Choose a column that should not sway the model")
-        yield "Such as sex, race or age. It need not be one that the model is given. Mark it, and other pages watch for it too."
+        yield (
+            "Such as sex, race or age. It need not be one that the model is given. Mark it, "
+            "and other pages watch for it too."
+        )
         return
     result = _rates(view)
     low, high = result.groups[result.lowest], result.groups[result.highest]
@@ -80,7 +83,9 @@ def evidence(view: View) -> Iterator[Any]:
         if result.measure in result.differing
         else "The gap is within what chance would give."
     )
-    yield f"{ratio}{chance} This is evidence, not a verdict: groups can differ for reasons that the table does not show."
+    yield (
+        f"{ratio}{chance} This is evidence, not a verdict: groups can differ for reasons that the table does not show."
+    )
 
 
 @card("cohorts", "If only this column were different", region="half", order=41, **TAB)
@@ -101,13 +106,23 @@ def flips(view: View) -> Iterator[Any]:
             ),
         )
     yield figures(*tiles)
-    way = f"The change favours {values[result.highest]}." if result.leans else "The change shows no material lean."
-    counts = f" Going {change}, {counted(result.gained, 'row')} become {words.choice(view.output)}, and {result.lost:,} cease to be."
+    way = (
+        f"The {words.quantity} is higher for {values[result.highest]}."
+        if result.leans
+        else "The change shows no material lean."
+    )
+    counts = (
+        f" Going {change}, {counted(result.gained, 'row')} become {words.choice(view.output)}, "
+        f"and {result.lost:,} cease to be."
+    )
     those = link("See the rows that flip", "row", cohort=Cohort(rows=tuple(result.flipped_rows.tolist())), row=None)
     yield [way, counts * bool(flipped), " ", those if len(result.flipped_rows) else ""]
     texts = [words.amount(value) for value in result.predictions]
     figure = bars(values, result.predictions * words.factor, texts, f"Mean {words.quantity}")
-    caption = f"If each of {view.rows_used(len(result.rows))} had this {words.name(column)}, with all else as it is."
+    caption = (
+        f"The mean over {view.rows_used(len(result.rows))}, "
+        f"each given this {words.name(column)} with all else as it is."
+    )
     yield Chart(figure, caption, {column: result.values, "mean prediction": result.predictions})
 
 
@@ -125,7 +140,10 @@ def stand_ins(view: View) -> Iterator[Any]:
             f". {guess}, and the best features together {percent(result.together, 0)}.",
         ]
     else:
-        yield f"No single feature gives {name} away. {guess}, and the best features together {percent(result.together, 0)}."
+        yield (
+            f"No single feature gives {name} away. {guess}, "
+            f"and the best features together {percent(result.together, 0)}."
+        )
     top = result.features[:BARS]
     figure = bars(
         [words.name(feature) for feature in top],
@@ -136,7 +154,10 @@ def stand_ins(view: View) -> Iterator[Any]:
         colours=[UP if feature in result.found else SERIES[-1] for feature in top],
     )
     figure["layout"]["shapes"] = [line_at("x", 100 * result.chance) | {"layer": "above"}]
-    caption = f"Balanced accuracy from that feature alone, cross-validated on {view.rows_used(len(result.rows))}. The line is chance."
+    caption = (
+        f"Balanced accuracy from that feature alone, cross-validated on {view.rows_used(len(result.rows))}. "
+        "The line is chance."
+    )
     yield Chart(
         figure,
         caption,

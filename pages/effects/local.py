@@ -42,7 +42,10 @@ def split(view: View) -> Iterator[Any]:
         lines.append(bands.Curve(rule_words(words, band.rule), mean, SERIES[k % len(SERIES)], (low, high)))
     sweep = Sweep(words, view.feature, result.grid)
     shaded = " Shading holds the middle half of its rows." if sweep.continuous else ""
-    caption = f"The average of each group among {view.rows_used(len(result.rows))}.{shaded} Where their shapes differ, the two act together."
+    caption = (
+        f"The average of each group among {view.rows_used(len(result.rows))}.{shaded} Where their shapes "
+        "differ, the two act together."
+    )
     numbers = {view.feature: result.grid} | {line.name: line.heights / words.factor for line in lines}
     yield Chart(bands.curves(sweep, lines, capital(words.quantity), words.suffix), caption, numbers)
 
@@ -60,15 +63,18 @@ def accumulated(view: View) -> Iterator[Any]:
         bands.Curve("Partial dependence", swept * words.factor, MUTED, dash="dot"),
     ]
     caption = (
-        f"In {words.unit}, with a 95% band. Each of {view.rows_used(len(result.rows))} moves only across its own "
-        f"interval, one of {len(result.counts)}, so it stays like a real row."
+        f"In {words.unit}, with a 95% band. From {view.rows_used(len(result.rows))}: each moves only across "
+        f"its own interval, one of {len(result.counts)}, so it stays like a real row."
     )
     numbers = {view.feature: result.grid, "accumulated local effect": local, "partial dependence": swept}
     yield Chart(
         bands.curves(Sweep(words, view.feature, result.grid), lines, "Change from the average"), caption, numbers
     )
     if result.closest and result.association >= TIED:
-        tie = f"{capital(words.name(view.feature))} goes with {words.name(result.closest)} (association {result.association:.2f})"
+        tie = (
+            f"{capital(words.name(view.feature))} goes with {words.name(result.closest)} (association "
+            f"{result.association:.2f})"
+        )
         if abs(local - swept).max() > APART * max(np.ptp(local), np.ptp(swept)):
             yield finding(
                 "warning", f"{tie}, and the curves differ. Prefer the local one: the other relies on unlikely rows."

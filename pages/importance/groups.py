@@ -52,7 +52,8 @@ def grouping(view: View) -> Iterator[Any]:
     count = len(view.preferences.groups)
     yield headline(f"{counted(count, 'group')} of features" if count else "Let related features count as one")
     yield (
-        "A group is present or absent as a whole in Shapley values, and is shuffled as a whole in permutation importance, "
+        "A group is present or absent as a whole in Shapley values, "
+        "and is shuffled as a whole in permutation importance, "
         "on every page. Group features that say the same thing, so that they do not split the credit."
     )
 

@@ -23,7 +23,10 @@ LISTED, ON_HEATMAP = 8, 14
 
 def provenance(view: View, result: Any) -> str:
     how = "Sampled" if result.algorithm == "sampled" else "Exact"
-    return f"{how} interaction values of {view.rows_used(len(result.rows))}, against {counted(len(result.background), 'background row')}."
+    return (
+        f"{how} interaction values of {view.rows_used(len(result.rows))}, "
+        f"against {counted(len(result.background), 'background row')}."
+    )
 
 
 def _players(view: View) -> list[str]:
@@ -134,30 +137,33 @@ def matrix(view: View) -> Iterator[Any]:
     paired = dict.fromkeys(name for pair in found.pairs for name in (pair.first, pair.second))
     places = sorted(found.features.index(name) for name in list(paired)[:ON_HEATMAP])
     figure = figures.heatmap(view.words, [found.features[j] for j in places], found.sizes[np.ix_(places, places)])
-    caption = f"Mean size of the joint effect, in {view.words.unit}, for the {len(places)} features that act most with others. Click a pair."
+    caption = (
+        f"Mean size of the joint effect, in {view.words.unit}, "
+        f"for the {len(places)} features that act most with others. Click a pair."
+    )
     yield Chart(figure, caption, lambda: {"": found.features} | dict(zip(found.features, found.sizes, strict=True)))
 
 
 def _main_effect(view: View, side: int) -> Chart:
     effects, words = _effects(view), view.words
     player = effects.features[side]
-    shown, columns = drawn_rows(view, effects.rows, [column_of(view, player)])
+    shown, columns = drawn_rows(view, effects.rows, [column_of(view, player)], dots.MOST_DOTS // 3)
     values = view.pick(effects.main[shown, side])
     figure, note = dots.dependence(words, columns, column_of(view, player), values, "Main effect", height=280)
     caption = f"The Shapley value of {words.name(player)} without its share of any pair, in {words.unit}.{note}"
     return Chart(figure, caption, {"position in the table": columns.rows, **columns.values, "main effect": values})
 
 
-@card("interactions", "The first alone", region="half", order=5, when=_has_pairs)
+@card("interactions", "Main effect of the first", region="half", order=5, when=_has_pairs)
 def first_alone(view: View) -> Iterator[Any]:
     yield _main_effect(view, 0)
 
 
-@card("interactions", "The second alone", region="half", order=6, when=_has_pairs)
+@card("interactions", "Main effect of the second", region="half", order=6, when=_has_pairs)
 def second_alone(view: View) -> Iterator[Any]:
     yield _main_effect(view, 1)
 
 
-@card("interactions", "The first, with all that it does with others", order=7, when=_has_pairs)
+@card("interactions", "Shapley values of the first", order=7, when=_has_pairs)
 def dependence(view: View) -> Iterator[Any]:
     yield from dependence_plot(view, column_of(view, _chosen(view)[0]))

@@ -103,7 +103,8 @@ def _by_cut(
     """`columns` has the horizontal and the vertical values, by their titles."""
     words, (x, y) = view.words_on("response"), columns.values()
     said = [
-        f"Selecting from {safe(words.amount(cut))} up: {percent(share)} of rows<br>Recall {percent(recall)}, precision {percent(precision)}"
+        f"Selecting from {safe(words.amount(cut))} up: {percent(share)} of rows<br>Recall {percent(recall)}, "
+        f"precision {percent(precision)}"
         for cut, share, recall, precision in zip(
             ranking.cuts, ranking.selected, ranking.recall, ranking.precision, strict=True
         )
@@ -121,7 +122,10 @@ def roc(view: View) -> Iterator[Any]:
         recall, false_rate, _, _ = _rates(view, result.confusion)
         columns = {"False positive rate": ranking.false_positive_rate, "True positive rate": ranking.recall}
         extras = guide((0, 1), (0, 1)), figures.operating_point(false_rate, recall)
-        caption = f"AUC {ranking.auc:.3f} for {view.words.choice(view.output)}. The dot marks the decisions, and the dotted line a guess."
+        caption = (
+            f"AUC {ranking.auc:.3f} for {view.words.choice(view.output)}. The dot marks the decisions, "
+            "and the dotted line a guess."
+        )
         yield _by_cut(view, ranking, columns, (SHARE, SHARE), extras, caption)
 
 
@@ -169,7 +173,10 @@ def calibration(view: View) -> Iterator[Any]:
     figure = figures.curve((said, actual), texts, links, axes, [guide((0, 1), (0, 1))])
     bars = {"array": high - actual, "arrayminus": actual - low, "color": MUTED, "thickness": 1.2, "width": 3}
     figure["data"][1] |= {"mode": "lines+markers", "marker": {"size": 8}, "error_y": bars}
-    caption = "Rows in bins of equal size, with 95% intervals. On the dotted line, chances come true as often as stated. Click a bin for its rows."
+    caption = (
+        "Rows in bins of equal size, with 95% intervals. On the dotted line, "
+        "chances come true as often as stated. Click a bin for its rows."
+    )
     yield Chart(figure, caption, {"predicted": said, "observed": actual, "low": low, "high": high})
 
 

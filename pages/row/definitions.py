@@ -52,8 +52,8 @@ def survival(view: View) -> Iterator[Any]:
     if not result.leaders:
         yield headline(f"No feature moves {label} away from its background")
         return
-    count = "All" if not moving else f"{len(result.surviving)} of" if result.surviving else "None of"
-    yield headline(f"{count} the main reasons for {label} hold under {tried} definitions")
+    held = f"{len(result.surviving)} of the {counted(len(result.leaders), 'main reason')} for {label}"
+    yield headline(f"{held} {'holds' if len(result.surviving) == 1 else 'hold'} under all {tried} definitions")
     yield [
         *(
             ["Among the top three everywhere, in the same direction: ", *linked(view, list(result.surviving)), ". "]
@@ -111,7 +111,10 @@ def definitions(view: View) -> Iterator[Any]:
     result = _result(view)
     numbers = {TITLES[each.name]: each.values for each in result.definitions if each.values is not None}
     top = largest_first(abs(numbers["Whyboard"]), LINES)
-    caption = f"Where the marks of a line lie together, the reason does not depend on the definition.{left_out(len(result.features), len(top))}"
+    caption = (
+        "Where the marks of a line lie together, "
+        f"the reason does not depend on the definition.{left_out(len(result.features), len(top))}"
+    )
     yield Chart(_figure(view, result, top), caption, {"feature": result.features} | numbers)
 
 
@@ -121,10 +124,13 @@ def meanings(view: View) -> Iterator[Any]:
     baseline = link(view.ask(RowSettings(result.baseline)).label, row=result.baseline, tab=None)
     kept = f", keeping at most {counted(sparse, 'feature')}" if (sparse := _sparse(view)) else ""
     meaning: dict[str, Any] = {
-        "interventional": f"Shapley values in which an absent feature takes the values of {counted(len(result.background), 'background row')}.",
+        "interventional": "Shapley values in which an absent feature takes the values of "
+        f"{counted(len(result.background), 'background row')}.",
         "baseline": ["The same with one background row, ", baseline, ": why this row and not that one."],
-        "path_dependent": "shap's default for trees: an absent feature follows both branches, as the training rows did. It takes no background.",
-        "kernel": f"shap's regression estimate of the first, from {counted(result.kernel_background, 'background row')}{kept}.",
+        "path_dependent": "shap's default for trees: an absent feature follows both branches, "
+        "as the training rows did. It takes no background.",
+        "kernel": "shap's regression estimate of the first, "
+        f"from {counted(result.kernel_background, 'background row')}{kept}.",
         "integrated_gradients": [
             "The model's slopes along a straight line from ",
             baseline,
