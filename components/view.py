@@ -158,11 +158,12 @@ class View:
 
     @cached_property
     def feature(self) -> str:
-        """By default, the one that matters most."""
+        """By default, the one that matters most, among those that can be plotted."""
         names = [feature.name for feature in self.profile.features]
         if self.get("feature") in names:
             return self.get("feature")
-        wanted = self.preferences.groups.get(self.get("feature"), names)
+        plotted = [feature.name for feature in self.profile.features if feature.kind != "text"]
+        wanted = self.preferences.groups.get(self.get("feature"), plotted)
         shap = self.ask(self.table_shap)
         ranked = [shap.features[j] for j in np.argsort(-abs(shap.values).mean(axis=(0, 2)), kind="stable")]
         return next((name for name in (*ranked, *wanted) if name in wanted and name in names), names[0])

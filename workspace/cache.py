@@ -16,7 +16,18 @@ from propcache import cached_property
 from explainers.registry import Settings, method_for
 from workspace.projects import Manifest
 
-OWN_LIBRARIES = ("lime", "numba", "numpy", "pandas", "scikit-learn", "scipy", "shap", "whyboard")
+OWN_LIBRARIES = (
+    "lime",
+    "numba",
+    "numpy",
+    "pandas",
+    "pillow",
+    "scikit-image",
+    "scikit-learn",
+    "scipy",
+    "shap",
+    "whyboard",
+)
 MODEL_LIBRARIES = ("catboost", "lightgbm", "onnxruntime", "xgboost", "xgboost-cpu")
 TROUBLE = (OSError, sqlite3.Error, diskcache.Timeout)  # a full disk or a deleted cache only costs a recomputation
 

@@ -3,6 +3,7 @@
 import math
 import posixpath
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -108,7 +109,10 @@ def open_images(
     if not reading.images and len(best.errors):
         for changes in _alternatives(best.model, flat=not description.tensor, takes_bytes=takes_bytes):
             if best.errors.mean() > CLEARLY_BETTER:
-                tried = [trial(replace(best.model.preparation, **change)) for change in changes]
+                tried = []
+                for change in changes:
+                    with suppress(Refusal):  # a model may overflow on a scaling that is not its own
+                        tried.append(trial(replace(best.model.preparation, **change)))
                 best = min((each for each in tried if each.beats(best)), key=lambda t: t.errors.mean(), default=best)
 
     found = best.outcomes

@@ -24,7 +24,15 @@ from workspace.projects import Project
 
 OPEN_PROJECTS = 3
 IDLE_SECONDS = 900
-LIBRARIES = ("sklearn.metrics", "sklearn.linear_model", "lime.lime_base", "sklearn.ensemble", "sklearn.cluster", "shap")
+LIBRARIES = (
+    "sklearn.metrics",
+    "sklearn.linear_model",
+    "lime.lime_base",
+    "sklearn.ensemble",
+    "sklearn.cluster",
+    "shap",
+    "lime.lime_image",
+)
 
 
 class Worker:
