@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import msgspec
+from dash.exceptions import DependencyException
 from flask import Blueprint, Response, jsonify, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
@@ -97,6 +98,11 @@ def refused(error: Refusal) -> ResponseReturnValue:
 @api.app_errorhandler(Fault)
 def failed(error: Fault) -> ResponseReturnValue:
     return jsonify(error=f"Whyboard failed on this request. {error.args[0]}"), 500
+
+
+@api.app_errorhandler(DependencyException)
+def no_such_script(error: DependencyException) -> ResponseReturnValue:
+    return jsonify(error="There is no such script."), 404
 
 
 @api.app_errorhandler(Exception)

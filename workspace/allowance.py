@@ -7,7 +7,7 @@ from models.errors import Refusal
 from workspace.callers import Forbidden
 from workspace.jobs.job import Job
 
-JOBS_AT_ONCE = 16  # for all links to one project
+JOBS_AT_ONCE = 16  # for all links to one project, at each priority
 
 
 class Busy(Refusal):
@@ -21,8 +21,10 @@ class Allowance:
         self.seconds, self.stop = seconds, stop
         self.timers: dict[Job, threading.Timer] = {}
 
-    def has_room(self, project: str) -> bool:
-        return sum(job.project.id == project for job in self.timers) < JOBS_AT_ONCE
+    def has_room(self, job: Job) -> bool:
+        """Side cards never keep a page's main chart out."""
+        rivals = (other for other in self.timers if other.project.id == job.project.id)
+        return sum(other.priority <= job.priority for other in rivals) < JOBS_AT_ONCE
 
     def charge(self, job: Job) -> None:
         self.timers[job] = timer = threading.Timer(self.seconds, self.stop, [job])

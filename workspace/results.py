@@ -120,7 +120,7 @@ class Workspace:
             if caller.owner:
                 self.allowance.release(shared)
             elif shared is job:
-                if not self.allowance.has_room(project.id):
+                if not self.allowance.has_room(job):
                     raise Busy("This project's readers have many results in the making. Try again shortly.")
                 self.allowance.charge(job)
             self.running[key] = shared
