@@ -84,3 +84,11 @@ def adult_forest(trees: int = 100, fitted_on: int = 10_000, rows: int | None = N
     X, y = adult()
     forest = behind_encoder(RandomForestClassifier(trees, random_state=0), X)
     return saved(forest.fit(X[-fitted_on:], y[-fitted_on:]), X[:rows], y[:rows])
+
+
+@cache
+def german_forest() -> Subject:
+    """Hofmann's 1,000 loans, of 7 numbers and 13 words; 1 is a default. The forest is fitted on the last 700."""
+    table = public_table("german_credit.csv", keep_default_na=False)
+    X, y = table.drop(columns="default"), table["default"] - 1
+    return saved(behind_encoder(RandomForestClassifier(100, random_state=0), X).fit(X[-700:], y[-700:]), X, y)

@@ -18,7 +18,7 @@ from models.errors import Refusal
 MOST_ROWS = 100_000
 VALUES_PER_STEP = 1 << 20
 NEGLIGIBLE = 0.02  # of a row's largest reason
-PARTS, CLEAR = 5, 2.13  # of the background; and Student's one-sided 95% point for so many
+PARTS, CLEAR = 5, 2.78  # of the background; and Student's 95% point for so many
 
 
 class Reasons(Result, frozen=True, kw_only=True):

@@ -1,0 +1,88 @@
+"""Four counterfactuals for each of some rows, beside DiCE and an exhaustive search over one or two changes."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.bench import Bench
+from benchmarks.peers import Peer
+from benchmarks.subjects import Subject, adult_forest, german_forest
+from benchmarks.table import Line
+
+DICE = Peer("dice-ml", "0.12", ("pandas<3",))
+ROWS = {"random": 40, "genetic": 5, "kdtree": 5}  # the first is DiCE's best, which a few rows of the others show
+COUNT, EVEN_POINTS, BATCH = 4, 100, 5000
+
+
+def run(bench: Bench) -> Iterator[Line]:
+    for name, subject in (("Adult", adult_forest()), ("German credit", german_forest())):
+        project, rows = bench.open(subject), list(range(ROWS["random"]))
+        project.ask("counterfactual", row=len(rows))
+        seconds, found = [], []
+        for row in rows:
+            start = time.perf_counter()
+            found.append([each["changes"] for each in project.ask("counterfactual", row=row, count=COUNT)["found"]])
+            seconds.append(time.perf_counter() - start)
+        ours, valid = _nearest(subject, found)
+        assert valid == 1, "an answer does not flip the model"
+        floor = np.median([_exhaustive(subject, row) for row in rows])
+
+        for method, count in ROWS.items():
+            asked = {"rows": rows[:count], "method": method, "count": COUNT}
+            dice = DICE.timed("with_dice.counterfactuals", subject, **asked).answer
+            theirs, their_valid = _nearest(subject, [each["found"] for each in dice])
+            check = (
+                f"All valid (DiCE: {their_valid:.0%}). Nearest no farther on {(ours[:count] <= theirs + 1e-9).mean():.0%}"
+                f" of rows; median Gower {np.median(ours[:count]):.4f} against {np.median(theirs):.4f}"
+            )
+            check += f", and {floor:.4f} by exhaustive search" if count == len(rows) else ""
+            work = f"{COUNT} counterfactuals: {name}, forest of 100 trees, median of {count} rows"
+            their_seconds = float(np.median([each["seconds"] for each in dice]))
+            yield Line(work, float(np.median(seconds[:count])), f"{DICE}, {method}", their_seconds, 2, check)
+
+
+def _gaps(column: pd.Series, values: Any, own: Any) -> np.ndarray:
+    if column.dtype.kind in "iuf":
+        return abs(np.asarray(values, float) - own) / np.ptp(column)
+    return (np.asarray(values) != own).astype(float)
+
+
+def _nearest(subject: Subject, found: list[list[dict[str, Any]]]) -> tuple[np.ndarray, float]:
+    """Each row's Gower distance to its nearest valid answer, and the share of answers that are valid."""
+    X, rows = subject.X, np.repeat(np.arange(len(found)), list(map(len, found)))
+    distances = np.full(len(found), np.inf)
+    changes = [each for answers in found for each in answers]
+    edited = pd.DataFrame([X.iloc[row].to_dict() | each for row, each in zip(rows, changes, strict=True)])[list(X)]
+    valid = subject.model.predict(edited) != subject.model.predict(X.iloc[rows])
+    gower = np.mean([_gaps(X[name], edited[name], X[name].to_numpy()[rows]) for name in X], axis=0)
+    np.minimum.at(distances, rows[valid], gower[valid])
+    return distances, valid.mean()
+
+
+def _exhaustive(subject: Subject, row: int) -> float:
+    """The nearest flip by one or two changes, over every value in the table and an even grid of each number."""
+    X, decision = subject.X, subject.model.predict(subject.X[row : row + 1])
+    features, values, gaps = [-1], [None], [0.0]
+    for j, (name, column) in enumerate(X.items()):
+        even = np.linspace(column.min(), column.max(), EVEN_POINTS).round() if column.dtype.kind in "iuf" else []
+        others = list({*column.unique(), *even} - {column[row]})
+        features += [j] * len(others)
+        values += others
+        gaps += (_gaps(X[name], others, column[row]) / X.shape[1]).tolist()
+    owner, value = np.array(features), np.array(values, object)
+    pairs = np.argwhere(owner[:, None] < owner)
+    distances = np.array(gaps)[pairs].sum(axis=1)
+    order = np.argsort(distances)
+    for start in range(0, len(order), BATCH):
+        batch = order[start : start + BATCH]
+        cells = np.tile(X.iloc[row].to_numpy(), (len(batch), 1))
+        for option in pairs[batch].T:
+            real = np.flatnonzero(owner[option] >= 0)
+            cells[real, owner[option[real]]] = value[option[real]]
+        flips = subject.model.predict(pd.DataFrame(cells, columns=X.columns).astype(X.dtypes)) != decision
+        if flips.any():
+            return distances[batch[flips.argmax()]]
+    return np.inf
