@@ -114,7 +114,9 @@ def associations(names: Sequence[str], strength: np.ndarray) -> Figure:
     across = base.label_axis([str(k + 1) for k in range(len(names))]) | {"range": [-0.5, len(names) - 0.5]}
     down = base.label_axis([f"{safe(name, 22)} {base.muted(k + 1)}" for k, name in enumerate(names)])
     across["tickfont"] = {"size": 11 if len(names) < 16 else 8}
-    return base.figure([trace], max(len(names) * 24 + 50, 200), xaxis=across, yaxis=down)
+    return base.figure(
+        [trace], max(len(names) * 24 + 50, 200), xaxis=across | {"ticks": ""}, yaxis=down | {"ticks": ""}
+    )
 
 
 def _scattered(words: Words, feature: str, values: Sequence[Value], seed: int) -> tuple[np.ndarray, dict[str, Any]]:

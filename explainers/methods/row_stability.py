@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Meta
 
+from explainers.goals import Goal, answers
 from explainers.methods.shap import ShapSettings
 from explainers.methods.stability import explain
 from explainers.ranking import largest_first
@@ -32,7 +33,7 @@ class RowStability(Result, frozen=True, kw_only=True):
     places: np.ndarray  # (variants, top): the place that each takes, from 1; 0 where its sign turns
     firm: int  # how many leading reasons keep their very place in at least three variants of four
     changed: np.ndarray  # (variants, counterfactuals): the prediction with those changes
-    holds: np.ndarray | None  # like `changed`: whether the decision is the one that they give now
+    holds: np.ndarray | None  # like `changed`: whether they meet the goal, by default the decision that they give now
     neighbours: float | None  # for a nearest-neighbour model: the share that two copies have in common
     seen: int  # how many copies were fitted on this row
 
@@ -41,6 +42,7 @@ class RowStabilitySettings(VariedSettings[RowStability], frozen=True, kw_only=Tr
     row: int
     vary: Refit | Literal["backgrounds", "nearby"] = "backgrounds"
     counterfactuals: Annotated[tuple[dict[str, Value], ...], Meta(max_length=20)] = ()
+    goal: Goal | None = None
 
 
 @method("row_stability")
@@ -63,24 +65,27 @@ def row_stability(study: Study, settings: RowStabilitySettings) -> RowStability:
         fitted = copies(study, settings.vary, settings)
         variants = [(copy.label, copy.model, row, None) for copy in fitted]
 
-    def answers(model: Model, row: int) -> tuple[np.ndarray, np.ndarray | None]:
+    def outcomes(model: Model, row: int) -> tuple[np.ndarray, np.ndarray | None]:
         """For the row as it is, then with each counterfactual's changes."""
         rows = pd.concat([data.edited(row, each) for each in ({}, *settings.counterfactuals)], ignore_index=True)
-        decisions = model.decide(rows, threshold=settings.threshold) if about.task == "classification" else None
-        return about.pick(model.predict(rows), settings.output), decisions
+        return answers(model, rows, None, settings.threshold)
 
-    now, decided = answers(model, row)
+    now, decided = outcomes(model, row)
     values, predictions, decisions = [], [], []
     for _, other_model, other_row, background in study.steps(variants, "Explaining the row again"):
         shap = explain(study, other_model, asked, rows=(other_row,), background=background)
         values.append(about.pick(shap.values[0], settings.output))
-        predicted, decision = answers(other_model, other_row)
+        predicted, decision = outcomes(other_model, other_row)
         predictions.append(predicted)
         decisions.append(decision)
     shifts, same = (
         about.pick(own.values[0], settings.output),
         None if decided is None else np.array(decisions) == decided,
     )
+    holds = same
+    if settings.goal:
+        holds = np.array([settings.goal.met(model, *each) for each in zip(predictions, decisions, strict=True)])
+    picked = about.pick(np.array(predictions), settings.output)
     top = np.array([j for j in largest_first(abs(shifts), TOP) if shifts[j]], int)
     places = np.array(
         [(np.argsort(largest_first(abs(each)))[top] + 1) * (each[top] * shifts[top] > 0) for each in values]
@@ -89,16 +94,16 @@ def row_stability(study: Study, settings: RowStabilitySettings) -> RowStability:
     return RowStability(
         labels=tuple(label for label, *_ in variants),
         features=own.features,
-        prediction=now[0],
-        predictions=np.array(predictions)[:, 0],
+        prediction=about.pick(now, settings.output)[0],
+        predictions=picked[:, 0],
         same_decision=None if same is None else same[:, 0],
         own=shifts,
         values=np.array(values),
         top=top,
         places=places,
         firm=int(kept.cumprod().sum()),
-        changed=np.array(predictions)[:, 1:],
-        holds=None if same is None else same[:, 1:],
+        changed=picked[:, 1:],
+        holds=None if holds is None else holds[:, 1:],
         neighbours=_shared_neighbours(fitted, data.take([row])),
         seen=sum(row in copy.trained for copy in fitted),
     )

@@ -200,4 +200,6 @@ def _first_split(study: Study, model: Model) -> Condition | None:
         return None
     splits, column = Splits(study, trees), Counter(trees.column[roots].tolist()).most_common(1)[0][0]
     alike = sorted((root for root in roots if trees.column[root] == column), key=splits.thresholds.__getitem__)
-    return min((way["test"] for way in splits.ways(alike[len(alike) // 2])), key=lambda test: test.op in ("!=", ">"))
+    return min(
+        (way["test"] for way in splits.ways(alike[len(alike) // 2])), key=lambda test: test.op in ("!=", ">", ">=")
+    )

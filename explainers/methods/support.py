@@ -20,6 +20,7 @@ from models.errors import Inapplicable
 TIED, RELATED = 0.5, 0.3  # associations: enough to form a group, and enough to bear on a feature's likely values
 MOST_PARTNERS = 3
 STRANDED = 0.1  # of shuffled rows, where 0.01 of real rows are
+SIMILAR, ONE_ROW_REFERENCE = 50, 30_000
 MOST_CHECKED, MOST_SHOWN, SHUFFLED_ROWS = 60, 25, 1000
 
 
@@ -184,12 +185,10 @@ class ReliabilitySettings(Settings[Reliability], frozen=True):
     count: Annotated[int, Meta(ge=1, le=50)] = 5
 
 
-SIMILAR = 50
-
-
 @method("reliability")
 def reliability(study: Study, settings: ReliabilitySettings) -> Reliability:
-    data, support, own = study.data, support_of(study), np.array([settings.row])
+    data, own = study.data, np.array([settings.row])
+    support = study.remember("wide support", lambda: Support(data, size=ONE_ROW_REFERENCE))
     point = support.encode(data.take(own))
     if len(data) < 10:
         raise Inapplicable("The table has too few rows to say what is usual in it.")

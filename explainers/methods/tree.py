@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 GRID_POINTS = 300
 DEEPEST_PATH = 200
+LIGHTGBM_ZERO = 1e-34
 Index = Annotated[int, Meta(ge=0)]
 
 
@@ -121,16 +122,19 @@ class Splits:
             return self._by_levels(feature.name, grid, sides) if 0 < left.sum() < len(left) else self._as_encoded(node)
         turns = np.flatnonzero(np.diff(left[present]))
         if feature.kind == "number" and trees.columns[column].raw and node not in trees.categories:
-            value, low_left = float(f"{cut:.7g}"), True
+            value, low_left = cut if abs(cut) > LIGHTGBM_ZERO else 0.0, True
         elif feature.ordered and len(turns) == 1:
             (x0, x1), (e0, e1) = (each[turns[0] : turns[0] + 2] for each in (numbers(grid), encoded))
             share = (cut - e0) / (e1 - e0) if trees.columns[column].level is None else 0
-            between = float(f"{x0 + np.nan_to_num(share) * (x1 - x0):.9g}")
+            between = float(x0 + np.nan_to_num(share) * (x1 - x0))
             value, low_left = between if feature.kind == "number" else cells(grid)[turns[0]], bool(left[0])
         else:
             return self._as_encoded(node)
+        # XGBoost cuts at a value that rows have, and sends those rows right.
+        strict = trees.strict and low_left and feature.kind == "number" and trees.columns[column].level is None
+        below, above = ("<", ">=") if strict else ("<=", ">")
         return [
-            {"test": Condition(feature.name, "<=" if low else ">", value), "or_missing": bool(side[~present].any())}
+            {"test": Condition(feature.name, below if low else above, value), "or_missing": bool(side[~present].any())}
             for low, side in zip((low_left, not low_left), sides, strict=True)
         ]
 

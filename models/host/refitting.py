@@ -17,6 +17,8 @@ from .steps import Codes, OnColumns
 
 IMPUTING = ("mean", "median", "most_frequent")
 SCALING = ("StandardScaler", "MinMaxScaler", "RobustScaler")
+CATBOOST_STOPPING = ("od_", "early_stopping", "use_best_model", "n_estimators", "num_trees", "num_boost_round")
+CATBOOST_RESET = (*CATBOOST_STOPPING, "random_state", "verbose", "silent", "logging_level")
 
 
 def options(predictor: Predictor) -> dict[str, Any]:
@@ -81,6 +83,8 @@ class Blank:
             blank = copy.copy(fitted)
             blank.steps, blank.memory = [(name, self.of(step)) for name, step in fitted.steps], None
             return blank
+        if is_a(fitted, "CatBoost"):
+            return self._catboost(fitted)
         blank = self._settled(clone(fitted), fitted)
         if is_a(fitted, "ColumnTransformer"):
             branches = {name: (step, columns) for name, step, columns in getattr(fitted, "transformers_", ())}
@@ -96,22 +100,21 @@ class Blank:
             blank.transformer_list = [(name, self.of(step)) for name, step in fitted.transformer_list]
         elif is_a(fitted, "TransformedTargetRegressor"):
             blank.regressor = self.of(fitted.regressor_)
+        elif getattr(fitted, "is_categorical_", None) is not None:  # it may have told them by a type that is gone
+            blank.categorical_features = fitted.is_categorical_
         elif is_a(fitted, "_BaseEncoder") and hasattr(fitted, "categories_"):
             blank.categories = list(fitted.categories_)  # a sample may lack a level that other rows have
         return self._swapped(blank, fitted)
 
+    def _catboost(self, fitted: Any) -> Any:
+        """Its settings have synonyms, and only one of each may be given."""
+        settings = {name: value for name, value in fitted.get_params().items() if not name.startswith(CATBOOST_RESET)}
+        settings.update(iterations=fitted.tree_count_, random_seed=self.seed, allow_writing_files=False)
+        settings.update(cat_features=fitted.get_cat_feature_indices() or None, thread_count=1)
+        return type(fitted)(**settings, verbose=False)
+
     def _settled(self, blank: Any, fitted: Any) -> Any:
         """Seeded, in one process, and for as many rounds as early stopping kept."""
-        if is_a(fitted, "CatBoost"):
-            settings = {
-                name: value
-                for name, value in fitted.get_params().items()
-                if not name.startswith(("od_", "early_", "use_best", "random_se", "random_sta", "verbose", "silent"))
-                and name not in ("n_estimators", "num_trees", "num_boost_round", "logging_level")
-            }
-            settings.update(iterations=fitted.tree_count_, random_seed=self.seed, allow_writing_files=False)
-            settings.update(cat_features=fitted.get_cat_feature_indices() or None, thread_count=1)
-            return type(fitted)(**settings, verbose=False)
         forced = {"random_state": self.seed, "n_jobs": 1}
         names = {name: name.rpartition("__")[2] for name in blank.get_params()}
         blank.set_params(**{name: forced[last] for name, last in names.items() if last in forced})

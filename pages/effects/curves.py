@@ -83,7 +83,8 @@ def curves(view: View) -> Iterator[Any]:
     )
     caption = (
         f"{capital(words.quantity if style == 'plain' else words.unit)}, with all else held as it is. "
-        f"The average is over {view.rows_used(len(ice.rows))}; up to {figures.MOST_LINES} are drawn.{density}{faded}{cut}"
+        f"The average is over {view.rows_used(len(ice.rows))}; up to {figures.MOST_LINES} are drawn."
+        f"{density}{faded}{cut}"
     )
     by_row = {f"row {position}": line for position, line in zip(ice.rows, lines, strict=True)}
     averages = {ice.feature: list(ice.grid), "average": lines.mean(axis=0), "share with data nearby": near.mean(axis=0)}

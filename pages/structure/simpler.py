@@ -88,7 +88,8 @@ def simpler_answer(view: View) -> Iterator[Any]:
         else "No simple challenger matches this model"
     )
     yield headline(f"Yes: {name} does as well" if result.match else otherwise)
-    yield f"{'It' if result.match else f'The best, {name},'} {told}, against {shown(result, result.model.value)} for the model."
+    subject = "It" if result.match else f"The best, {name},"
+    yield f"{subject} {told}, against {shown(result, result.model.value)} for the model."
 
 
 @card("structure", "Challengers beside the model", order=21, tab=TAB, media=("table",))
@@ -135,7 +136,7 @@ def simpler(view: View) -> Iterator[Any]:
     ]
     yield table(["Challenger", "Uses", measure, "Fidelity to the model", "Verdict"], lines)
     yield quiet(
-        f"Fidelity is the {measure.replace('Acc', 'acc')} with the model's answers in place of the target. A challenger "
+        "Fidelity is the same score, with the model's answers in place of the target. A challenger "
         f"matches when, with 95% confidence, it is at most {shown(result, MARGIN).replace('.0%', ' points')} behind."
     )
 

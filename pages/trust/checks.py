@@ -28,7 +28,7 @@ from workspace.results import Pending
 from workspace.tables.labels import ID, is_index
 
 Status = Literal["concern", "passed", "running", "not run", "not applicable"]
-Outcome = tuple[Status, str]  # with its evidence
+Outcome = tuple[Status, str] | tuple[Status, str, str]  # with its evidence, and perhaps a closer link
 ORDER: tuple[Status, ...] = ("concern", "passed", "running", "not run", "not applicable")
 FEWEST_ROWS = 30
 
@@ -47,11 +47,12 @@ class Finding:
     check: Check
     status: Status
     evidence: str
+    href: str = ""
 
     @property
     def link(self) -> html.A:
         title = self.check.concern if self.status == "concern" else self.check.subject
-        return html.A(title, href=self.check.href, className="link")
+        return html.A(title, href=self.href or self.check.href, className="link")
 
 
 def _names(view: View, features: Any, most: int = 4) -> str:
@@ -105,9 +106,7 @@ def _ids(view: View) -> Outcome:
 
 def _unseen(view: View) -> Outcome:
     if told := _warned(view, "unseen"):
-        return "concern", told[
-            0
-        ] + f" So {'does' if len(told) == 2 else 'do'} {counted(len(told) - 1, 'more column')}." * (len(told) > 1)
+        return "concern", told[0] + f" The same goes for {counted(len(told) - 1, 'more column')}." * (len(told) > 1)
     if not any(each.levels for each in view.about.inputs or ()) and not view.profile.report.dummies:
         return "not applicable", "The model lists no levels to compare with."
     return "passed", "The model was trained on every level in the table."
@@ -129,7 +128,8 @@ def _stable(view: View, steady: Callable[[Stability], bool], told: Callable[[Sta
             return "not applicable", f"The model cannot be refitted: {obstacle}."
         return "not run", "It needs refits, which run only on request."
     vary = min(known, key=lambda vary: steady(known[vary]))
-    return "passed" if steady(known[vary]) else "concern", f"Across {stability.REFITTED[vary]}: {told(known[vary])}"
+    evidence = f"{told(known[vary])} From {stability.REFITTED[vary]}."
+    return "passed" if steady(known[vary]) else "concern", evidence, _trust(stability.TAB, vary=vary)
 
 
 def _predictions(view: View) -> Outcome:
@@ -255,7 +255,7 @@ def answer(view: View) -> Iterator[Any]:
         raise waiting
     concerns = sum(each.status == "concern" for each in found)
     yield headline(f"{counted(concerns, 'concern')} found" if concerns else "The checks that have run found no concern")
-    yield f"Of the {'other ' * bool(concerns)}checks: {tally(found)}. A pass rules out one way of being misled, and no more."
+    yield f"Of the {'other ' * bool(concerns)}checks: {tally(found)}. Each pass rules out just one way to be misled."
 
 
 @card("trust", "Every check", order=1, media=("table",))

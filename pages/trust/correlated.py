@@ -63,12 +63,12 @@ def support(view: View) -> Iterator[Any]:
             link(words.name(tie.feature), feature=tie.feature),
             joined([words.name(name) for name in tie.partners]),
             f"{tie.strength:.2f}",
-            "! " * tie.flagged + percent(tie.stranded, 0),
+            percent(tie.stranded) + ", flagged" * tie.flagged,
         ]
         for tie in result.ties[:MOST_TIES]
     ]
     yield table(["Feature", "Tied to", "Association", "No data nearby, once shuffled"], lines, numeric=(2, 3))
-    yield quiet(f"Flagged from {STRANDED:.0%}; real rows have 1%.{left_out(len(result.ties), len(lines))}")
+    yield quiet(f"Flagged from {STRANDED:.0%}; real rows have about 1%.{left_out(len(result.ties), len(lines))}")
 
 
 @card("trust", "Which features go together", region="side", order=12, **PLACE)

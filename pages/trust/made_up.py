@@ -26,8 +26,8 @@ def evidence(words: Words, result: Scaffolding) -> str:
     if result.hidden is None:
         return f"{made_up} The two give {percent(1 - worst.disagreement, 0)} of the credit to the same features."
     j = result.features.index(result.hidden)
-    shares = percent(worst.stand_in[j], 0), percent(worst.model[j], 0)
-    return f"{made_up} It gives {words.name(result.hidden)} {shares[0]} of the credit; {worst.explainer} on the model gives it {shares[1]}."
+    name, earned, given = words.name(result.hidden), percent(worst.stand_in[j], 0), percent(worst.model[j], 0)
+    return f"{made_up} It gives {name} {earned} of the credit; {worst.explainer} on the model gives it {given}."
 
 
 @card("trust", region="head", order=50, **PLACE)

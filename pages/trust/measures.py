@@ -143,7 +143,8 @@ def floor_chart(view: View) -> Iterator[Any]:
     yield Chart(
         figure,
         f"The tick is the noise floor: a random column of the same values stays below it 39 times in 40. From "
-        f"{result.drops.shape[1]} shuffles of {view.rows_used(len(result.rows))}{whose}.{left_out(len(above), len(top))}",
+        f"{result.drops.shape[1]} shuffles of {view.rows_used(len(result.rows))}{whose}."
+        + left_out(len(above), len(top)),
         {"feature": result.features, "mean": result.mean, "noise floor": result.floor},
     )
     if not fair:

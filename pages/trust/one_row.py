@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from components.cards import card
+from components.counterfactuals import counterfactual_settings, goal_words
 from components.drivers import linked
 from components.figures import trust as figures
 from components.parts import Chart, finding, headline, joined, link, quiet, table
 from components.view import View
 from components.words import Words, capital, listed, percent
-from explainers.methods.counterfactual import CounterfactualSettings
 from explainers.methods.row_stability import RowStability, RowStabilitySettings
 from explainers.methods.support import SIMILAR, Reliability, ReliabilitySettings
 from explainers.ranking import largest_first
 from explainers.variants import REFITS
-from models.description import Value
 from pages.trust.asking import offer, on_request, varied
 from pages.trust.stability import REFITTED, chosen_date, variation, variation_tools
 
@@ -61,29 +60,24 @@ def reasons_line(result: RowStability, across: str) -> Any:
 
 
 def prediction_line(words: Words, result: RowStability, across: str) -> Any:
-    span = f"The {words.quantity} runs from {words.amount(result.predictions.min())} to {words.amount(result.predictions.max())}"
+    low, high = words.amount(result.predictions.min()), words.amount(result.predictions.max())
+    span = f"The {words.quantity} runs from {low} to {high}"
     if result.same_decision is None:
         return finding("neutral", f"{span} across {across}.")
     kept = f"the decision holds in {result.same_decision.sum()} of {len(result.labels)}"
     return finding("good" if result.same_decision.all() else "warning", f"{span} across {across}; {kept}.")
 
 
-def _counterfactuals(view: View) -> tuple[dict[str, Value], ...]:
-    if view.about.task != "classification":
-        return ()
-    found = view.ask(CounterfactualSettings(view.row.row, threshold=view.threshold)).found
-    return tuple(answer.changes for answer in found)
+def _counterfactuals(view: View) -> dict[str, Any]:
+    """Those that What if shows, as settings."""
+    result = view.ask(counterfactual_settings(view))
+    return {"counterfactuals": tuple(answer.changes for answer in result.found), "goal": result.goal}
 
 
 def _result(view: View) -> tuple[str, RowStability | None]:
     vary: Any = variation(view, VARIATIONS)
-    settings = RowStabilitySettings(
-        row=view.row.row,
-        vary=vary,
-        date=chosen_date(view, vary),
-        counterfactuals=_counterfactuals(view),
-        **varied(view),
-    )
+    more = {} if vary == "backgrounds" else _counterfactuals(view)
+    settings = RowStabilitySettings(row=view.row.row, vary=vary, date=chosen_date(view, vary), **varied(view), **more)
     return vary, on_request(view, vary, settings) if vary in REFITS else view.ask(settings)
 
 
@@ -139,21 +133,23 @@ def row_reasons(view: View) -> Iterator[Any]:
     )
 
 
-@card("trust", "Do its counterfactuals hold?", order=42, when=lambda view: view.about.task == "classification", **PLACE)
+@card("trust", "Do its counterfactuals hold?", order=42, **PLACE)
 def row_counterfactuals(view: View) -> Iterator[Any]:
     vary, result = _result(view)
-    if result is None or result.holds is None or not result.holds.size or vary == "backgrounds":
+    if result is None or result.holds is None or not result.holds.size:
         return
-    words = view.words_on("response")
+    words, tried = view.words_on("response"), _counterfactuals(view)
     lines = [
         [
-            listed([f"{words.name(name)} → {words.value(name, value)}" for name, value in changes.items()]),
+            listed([f"{words.name(name)} → {words.value(name, value, exact=True)}" for name, value in changes.items()]),
             f"{words.amount(changed.min())} to {words.amount(changed.max())}",
             f"{holds.sum()} of {len(holds)}",
         ]
-        for changes, changed, holds in zip(_counterfactuals(view), result.changed.T, result.holds.T, strict=True)
+        for changes, changed, holds in zip(tried["counterfactuals"], result.changed.T, result.holds.T, strict=True)
     ]
-    yield table(["Change", capital(words.quantity), "Gives the new decision in"], lines, numeric=(1, 2))
+    yield table(
+        ["Change", capital(words.quantity), f"Gives {goal_words(view, tried['goal'])} in"], lines, numeric=(1, 2)
+    )
     yield quiet(
         f"Across {VARIATIONS[vary]}. A smallest change only just crosses this model's line, so it fails easily."
     )

@@ -82,7 +82,8 @@ def of_predictions(words: Words, result: Stability) -> str:
 def of_explanations(words: Words, result: Stability) -> str:
     leaders = Counter(result.features[j] for j in result.sizes.argmax(axis=1))
     first, count = leaders.most_common(1)[0]
-    text = f"{percent(result.shifted, 0)} of the credit moves between features, and {words.name(first)} comes first in {count} of {len(result.labels)}."
+    leads = f"{words.name(first)} comes first in {count} of {len(result.labels)}"
+    text = f"{percent(result.shifted, 0)} of the credit moves between features, and {leads}."
     if result.reversed:
         text += f" The direction turns for {listed([words.name(name) for name in result.reversed[:4]])}."
     if result.curves and (worst := min(result.curves[:3], key=lambda each: each.likeness)).likeness < 0.9:
@@ -137,9 +138,10 @@ def stability(view: View) -> Iterator[Any]:
         )
 
 
-def _direction(signs: np.ndarray) -> str:
+def _direction(signs: np.ndarray, ordered: bool) -> str:
     up, down = np.count_nonzero(signs > 0), np.count_nonzero(signs < 0)
-    return ", ".join(f"{word} in {count}" for word, count in (("rises", up), ("falls", down)) if count) or "–"
+    ways = {"rises": up, "falls": down} if ordered else {"one way": max(up, down), "the other": min(up, down)}
+    return ", ".join(f"{way} in {count}" for way, count in ways.items() if count) or "–"
 
 
 @card("trust", "Importance and rank", region="half", order=32, **PLACE)
@@ -170,13 +172,14 @@ def shapes(view: View) -> Iterator[Any]:
     if (result := _result(view)[1]) is None:
         return
     likeness, lines = {each.feature: f"{each.likeness:.2f}" for each in result.curves}, []
+    ordered = {each.name for each in view.profile.features if each.ordered}
     for j in largest_first(result.sizes.mean(axis=0), MOST_FEATURES):
         name, places = result.features[j], dict.fromkeys((result.ranks[:, j].min(), result.ranks[:, j].max()))
         lines.append(
             [
                 *linked(view, [name]),
                 " to ".join(map(str, places)),
-                _direction(result.signs[:, j]),
+                _direction(result.signs[:, j], name in ordered),
                 likeness.get(name, "–"),
             ]
         )
@@ -193,6 +196,6 @@ def curves(view: View) -> Iterator[Any]:
     yield Tools([controls.feature_select(view, chosen.feature, among=by_name)], "title")
     yield Chart(
         figures.bundle(view.words, chosen, result.labels),
-        f"Partial dependence in each of {len(result.labels)} variants, over {view.rows_used(min(len(result.rows), 200))}.",
+        f"Partial dependence, once for each variant, over {view.rows_used(min(len(result.rows), 200))}.",
         {chosen.feature: chosen.grid} | dict(zip(result.labels, chosen.values, strict=True)),
     )
