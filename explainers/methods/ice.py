@@ -43,7 +43,7 @@ def sweep(study: Study, rows: pd.DataFrame, feature: int, grid: pd.Series, scale
     if np.prod(shape) > MOST_VALUES:
         raise Refusal("These curves would take over 1 GiB. Ask for fewer rows or points.")
     values = np.empty(shape)
-    for part in study.chunks(len(rows), min(250_000, (1 << 24) / rows.shape[1]) / len(grid), "Sweeping the feature"):
+    for part in study.chunks(len(rows), 250_000 / len(grid), "Sweeping the feature"):
         values[part] = study.model.sweep(rows.iloc[part].reset_index(drop=True), feature, grid, scale)
     return values
 

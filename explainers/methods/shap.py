@@ -1,5 +1,6 @@
 """Shapley values on the user's columns: how far each moved a row's prediction from the background's mean."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import numpy as np
@@ -20,9 +21,12 @@ BACKGROUND_ROWS = {"tree": 1000, "linear": 1000, "exact": 100, "sampled": 100}
 AFFORDABLE_COALITIONS = 65_536  # for each explained row
 MOST_EXACT_PLAYERS = 20
 MANY_PLAYERS = 100
+ROWS_PER_CHUNK = 25_000
+DOING = "Computing Shapley values"
 MOST_VALUES = 1 << 27  # 1 GiB
 # What a whole-table view may cost when no rows are named. These count work, never seconds.
 DEFAULT_TREE_NANOSECONDS = 1.5e9
+FEWEST_TREE_ROWS = 200  # with fewer, the background is nearly all of the cost
 DEFAULT_PREDICTIONS = 1_200_000
 DEFAULT_VALUES = 1 << 21
 
@@ -63,6 +67,11 @@ def background_frame(study: Study, background: np.ndarray) -> pd.DataFrame:
     return study.remember(("background", background.tobytes()), lambda: study.data.take(background))
 
 
+def within(study: Study, part: slice, rows: int, doing: str) -> Callable[[float], None]:
+    """Reports the share of one chunk that is done as progress on all the rows."""
+    return lambda share: study.progress((part.start + share * (part.stop - part.start)) / rows, doing)
+
+
 @method("shap")
 def shap(study: Study, settings: ShapSettings) -> Shap:
     model, data, scale = study.model, study.data, settings.scale
@@ -79,7 +88,7 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
     calls = len(background) * (1 << len(names) if algorithm == "exact" else 2 * walks * len(names))
     trees = model.trees(scale) if algorithm == "tree" else None
     if trees:
-        affordable = DEFAULT_TREE_NANOSECONDS / trees.work(len(background))
+        affordable = max(DEFAULT_TREE_NANOSECONDS / trees.work(len(background)), FEWEST_TREE_ROWS)
     else:
         affordable = len(data) if algorithm == "linear" else DEFAULT_PREDICTIONS / calls
     affordable = max(min(affordable, DEFAULT_VALUES / len(names) / len(outputs)), 50)
@@ -95,12 +104,14 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
     stderr = np.zeros_like(values) if algorithm == "sampled" else None
     predictions = np.empty((len(rows), len(outputs)))
     mean_terms = model.terms(others, scale).mean(axis=0) if algorithm == "linear" else None  # type: ignore[union-attr]
-    size = affordable / 2 if algorithm in ("tree", "linear") else (1 << 19) / calls / max(len(outputs) / 4, 1)
-    for part in study.chunks(len(rows), size, "Computing Shapley values"):
+    size = (1 << 19) / calls / max(len(outputs) / 4, 1)
+    if algorithm in ("tree", "linear"):
+        size = min(ROWS_PER_CHUNK, 2 * DEFAULT_VALUES / len(owners) / len(outputs))
+    for part in study.chunks(len(rows), size, DOING):
         frame = data.edited(rows[0], settings.changes) if settings.changes else data.take(rows[part])
         predictions[part] = model.predict(frame, scale=scale)
         if trees:
-            values[part] = trees.shapley(frame, others, scale, owners)
+            values[part] = trees.shapley(frame, others, scale, owners, within(study, part, len(rows), DOING))
         elif algorithm == "linear":
             np.add.at(values[part], (slice(None), owners), model.terms(frame, scale) - mean_terms)  # type: ignore[operator]
         else:

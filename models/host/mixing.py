@@ -160,6 +160,13 @@ class Slots:
 
 
 def _frame_mixer(frame: pd.DataFrame, features: np.ndarray) -> Mixer:
+    if (
+        frame.dtypes.nunique() == 1
+        and isinstance(frame.dtypes.iloc[0], np.dtype)
+        and frame.dtypes.iloc[0].kind in "biuf"
+    ):
+        cells = np.ascontiguousarray(frame.to_numpy()).ravel()
+        return lambda picks: pd.DataFrame(cells.take(_places(picks, features)), columns=frame.columns, copy=False)
     columns = [column for _, column in frame.items()]
 
     def mix(picks: np.ndarray) -> pd.DataFrame:

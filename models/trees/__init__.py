@@ -40,7 +40,7 @@ def checked_trees(model: HostedModel) -> Trees | None:
 
 def warm_up() -> None:
     """Compile every kernel, or load it from numba's cache, by running it on one small tree."""
-    from models.trees import checking, predicting, shapley  # noqa: F401
+    from models.trees import checking, lookup, predicting, shapley  # noqa: F401
     from models.trees.flat import Flat
 
     zeros, none = np.zeros(3, np.int32), np.empty(0, np.int32)
@@ -57,6 +57,8 @@ def warm_up() -> None:
         "divisor": 1,
     }
     flat, rows = Flat(stump, np.zeros(1, int), 1), np.zeros((1, 2))
-    predicting.sums(flat, rows, np.zeros((2, 1), int))
+    donors = predicting.Donors(flat, rows)
+    for donors.tables in (None, lookup.lookup(flat, rows)):
+        donors.sums(np.zeros((2, 1), int))
     predicting.swept_sums(flat, rows, 0, rows)
     shapley.values(flat, rows, rows, np.zeros(1, int), pairs=False)

@@ -8,9 +8,9 @@ import numpy as np
 
 from models.description import Scale
 from models.examination import reproduces
-from models.trees import predicting
 from models.trees.ensemble import Trees
 from models.trees.links import LINKS, Link
+from models.trees.predicting import Donors
 
 if TYPE_CHECKING:
     from models.hosted import HostedModel
@@ -22,12 +22,12 @@ def checked(model: HostedModel, read: dict[str, Any]) -> Trees | None:
     if outputs > len(model.about.outputs):
         return None
     owners = [source.feature or 0 for source in model.binding]
-    trees = Trees(read, owners, outputs, lambda frame: model.ask("trees.encode", frame))
+    trees = Trees(read, owners, outputs, lambda frame: model.ask("trees.encode", frame), lambda: model.pause())
 
     edges = trees.prepared(read["edges"])
     own = np.repeat(np.arange(edges.shape[1])[:, None], probe.picks.shape[1], axis=1)
     donors = trees.prepared(trees.encode(probe.donors).T)
-    sums = np.vstack([predicting.sums(trees, donors, probe.picks), predicting.sums(trees, edges, own)])
+    sums = np.vstack([Donors(trees, donors).sums(probe.picks), Donors(trees, edges).sums(own)])
     truths = {scale: np.vstack([probe.truth(scale), read["truths"][scale]]) for scale in probe.scales}
 
     for truth in reversed(truths.values()):  # the margin first

@@ -1,29 +1,32 @@
-"""How kernels are compiled and spread over threads.
+"""How kernels are compiled and spread over threads."""
 
-numba notices a change only in a kernel's own file: after editing a helper, delete this folder's `__pycache__`.
-"""
-
+import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-T = TypeVar("T")
 THREADS: int = min(numba.config.NUMBA_NUM_THREADS, 8)
 WORTH_A_THREAD = 300_000  # nanoseconds
 _pool = ThreadPoolExecutor(max(THREADS - 1, 1), "trees")
 
 # Kernels get their scratch arrays from numpy, so they need no reference counts, which would cost more than the work.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
-helper = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+helper = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=False, **_OPTIONS)
 inline = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
+_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+_VERSION = zlib.crc32(b"".join(source for source in _SOURCES if b"@helper" in source or b"@inline" in source))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
+    # numba's cache goes by name and notices changes only in the kernel's own file, not in its helpers'.
+    function.__qualname__ += f"_{_VERSION:08x}"
     try:
         return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     except RuntimeError:  # there is no folder to write to, so each worker compiles for itself
@@ -34,18 +37,43 @@ def threads_for(nanoseconds: float, pieces: int) -> int:
     return max(min(THREADS, pieces, int(nanoseconds / WORTH_A_THREAD)), 1)
 
 
-def together(function: Callable[[Any], T], shares: Sequence[Any]) -> list[T]:
-    """One call for each share, the first on this thread."""
-    others = [_pool.submit(function, share) for share in shares[1:]]
+def together(function: Callable[..., None], *arguments: Sequence[Any]) -> None:
+    """Like `map`, with the first call on this thread and the others beside it."""
+    first, *rest = zip(*arguments, strict=True)
+    others = [_pool.submit(function, *call) for call in rest]
     try:
-        return [function(shares[0]), *(future.result() for future in others)]
+        function(*first)
     finally:
         wait(others)
+    for future in others:
+        future.result()
+
+
+@inline
+def clear(values: np.ndarray, count: int) -> None:
+    for k in range(count):
+        values[k] = 0
 
 
 @intrinsic
 def lowest_bit(_typing: Any, _word: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, words: builder.cttz(words[0], ir.IntType(1)(1))
+
+
+@intrinsic
+def count_bits(_typing: Any, _word: Any) -> Any:
+    return types.int64(types.int64), lambda _c, builder, _s, words: builder.ctpop(words[0])
+
+
+@intrinsic
+def short_loops(_typing: Any) -> Any:
+    """Keeps LLVM from unrolling the caller's loops, which costs more than it saves when they turn a few times."""
+
+    def build(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> None:
+        builder.function.attributes.add("optsize")
+        builder.function.attributes.add("noinline")
+
+    return types.void(), build
 
 
 @intrinsic

@@ -17,6 +17,8 @@ from models.trees.flat import Flat
 from models.trees.links import Link
 
 CELLS_PER_BLOCK = 1 << 22
+STEPS_PER_BLOCK = 1e8
+Progress = Callable[[float], None]  # is told the share that is done, and may cancel or let other jobs run
 MOST_DONOR_CELLS = 1 << 24
 FRAMES_KEPT = 3  # encoded, for when the same one comes again
 
@@ -34,7 +36,12 @@ class Trees(Flat):
     """The flat arrays, with what ties them to the model. Where it adds up, its output is `base` plus the leaves."""
 
     def __init__(
-        self, read: dict[str, Any], owners: list[int], outputs: int, encoder: Callable[[pd.DataFrame], np.ndarray]
+        self,
+        read: dict[str, Any],
+        owners: list[int],
+        outputs: int,
+        encoder: Callable[[pd.DataFrame], np.ndarray],
+        pause: Callable[[], None],
     ) -> None:
         """`owners` has the user's feature behind each input, and `encoder` gives numbers of (columns, rows)."""
         self.columns = msgspec.convert(read["columns"], tuple[Column, ...])
@@ -43,8 +50,8 @@ class Trees(Flat):
         self.counts_rows = bool(read["counts_rows"])  # false for XGBoost, whose `count` is a sum of Hessians
         self.base = np.zeros(outputs)
         self.links: dict[Scale, Link | None] = {}  # the scales that were reproduced; None where the trees add up
-        self._takes_missing, self._encoder = bool(read["takes_missing"]), encoder
-        self._recent: list[tuple[pd.DataFrame, np.ndarray]] = []
+        self._takes_missing, self._encoder, self._pause = bool(read["takes_missing"]), encoder, pause
+        self._recent: list[tuple[pd.DataFrame, predicting.Donors]] = []
 
     def predicts(self, scale: Scale) -> bool:
         return scale in self.links
@@ -68,56 +75,89 @@ class Trees(Flat):
     def predict(self, donors: pd.DataFrame, picks: np.ndarray | None, scale: Scale) -> np.ndarray:
         if picks is None:
             picks = np.broadcast_to(np.arange(len(donors))[:, None], donors.shape)
-        return self.finish(predicting.sums(self, self._matrix(donors), picks), scale)
+        return self._finish(self._donors(donors).sums(picks), scale)
 
     def ice(self, rows: pd.DataFrame, feature: int, grid: pd.Series, scale: Scale) -> np.ndarray:
         points = self._prepare(with_values(rows, feature, grid))
-        return self._by_blocks(
-            rows, lambda part: self.finish(predicting.swept_sums(self, part, feature, points), scale)
-        )
 
-    def shapley(self, rows: pd.DataFrame, background: pd.DataFrame, scale: Scale, players: np.ndarray) -> np.ndarray:
+        def curves(part: np.ndarray, progress: Progress) -> np.ndarray:
+            progress(0)
+            return self._finish(predicting.swept_sums(self, part, feature, points), scale)
+
+        # Short blocks, as a sweep passes about eight times as many splits as a prediction.
+        return self._by_blocks(rows, curves, None, int(STEPS_PER_BLOCK / (8 * self.steps + 1)))
+
+    def shapley(
+        self,
+        rows: pd.DataFrame,
+        background: pd.DataFrame,
+        scale: Scale,
+        players: np.ndarray,
+        progress: Progress | None = None,
+    ) -> np.ndarray:
         """Exact interventional values, as (rows, players, outputs). `players[j]` is the player of feature `j`."""
-        return self._attribute(rows, background, scale, players, pairs=False)
+        return self._attribute(rows, background, scale, players, False, progress)
 
     def interactions(
-        self, rows: pd.DataFrame, background: pd.DataFrame, scale: Scale, players: np.ndarray
+        self,
+        rows: pd.DataFrame,
+        background: pd.DataFrame,
+        scale: Scale,
+        players: np.ndarray,
+        progress: Progress | None = None,
     ) -> np.ndarray:
         """As (rows, players, players, outputs): symmetric, and each line sums to the player's Shapley value."""
-        return self._attribute(rows, background, scale, players, pairs=True)
+        return self._attribute(rows, background, scale, players, True, progress)
 
     def work(self, background_rows: int) -> float:
         """About how many nanoseconds one core spends on each of many explained rows."""
-        rows = 2000
+        rows = 1000
         return shapley.nanoseconds(self, rows, background_rows) / rows
 
-    def finish(self, sums: np.ndarray, scale: Scale) -> np.ndarray:
+    def _finish(self, sums: np.ndarray, scale: Scale) -> np.ndarray:
         link = self.links[scale]
         return self.base + sums if link is None else link(self.base + sums)
 
     def _attribute(
-        self, rows: pd.DataFrame, background: pd.DataFrame, scale: Scale, players: np.ndarray, pairs: bool
+        self,
+        rows: pd.DataFrame,
+        background: pd.DataFrame,
+        scale: Scale,
+        players: np.ndarray,
+        pairs: bool,
+        progress: Progress | None,
     ) -> np.ndarray:
         if not self.adds_up_on(scale):
             raise ValueError(f"The trees do not add up on the scale {scale!r}.")
-        others, players = self._matrix(background), np.asarray(players)
-        return self._by_blocks(rows, lambda part: shapley.values(self, part, others, players, pairs))
+        others, players = self._donors(background).matrix, np.asarray(players)
+        return self._by_blocks(
+            rows, lambda part, tell: shapley.values(self, part, others, players, pairs, tell), progress
+        )
 
-    def _by_blocks(self, rows: pd.DataFrame, work: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        step = max(CELLS_PER_BLOCK // max(len(self.columns), rows.shape[1]), 1)
+    def _by_blocks(
+        self,
+        rows: pd.DataFrame,
+        work: Callable[[np.ndarray, Progress], np.ndarray],
+        progress: Progress | None,
+        most: int = CELLS_PER_BLOCK,
+    ) -> np.ndarray:
+        step = max(min(CELLS_PER_BLOCK // max(len(self.columns), rows.shape[1]), most), 1)
+        tell = progress or (lambda share: self._pause())
         if len(rows) <= step:
-            return work(self._matrix(rows))
-        first = work(self._prepare(rows.iloc[:step]))
-        result = np.empty((len(rows), *first.shape[1:]))
-        result[:step] = first
-        for start in range(step, len(rows), step):
-            result[start : start + step] = work(self._prepare(rows.iloc[start : start + step]))
+            return work(self._donors(rows).matrix, tell)
+        for start in range(0, len(rows), step):
+            part = rows.iloc[start : start + step]
+            values = work(self._prepare(part), lambda share: tell((start + share * len(part)) / len(rows)))  # noqa: B023
+            if not start:
+                result = np.empty((len(rows), *values.shape[1:]))
+            result[start : start + step] = values
         return result
 
     def _prepare(self, frame: pd.DataFrame) -> np.ndarray:
         return self.prepared(self.encode(frame).T) if len(frame) else np.empty((len(self.columns), 0))
 
-    def _matrix(self, frame: pd.DataFrame) -> np.ndarray:
-        entry = next((entry for entry in self._recent if entry[0] is frame), None) or (frame, self._prepare(frame))
+    def _donors(self, frame: pd.DataFrame) -> predicting.Donors:
+        known = next((entry for entry in self._recent if entry[0] is frame), None)
+        entry = known or (frame, predicting.Donors(self, self._prepare(frame)))
         self._recent = [entry, *(other for other in self._recent if other is not entry)][:FRAMES_KEPT]
         return entry[1]

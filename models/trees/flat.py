@@ -69,7 +69,9 @@ class Flat:
         order, first = np.empty(size, np.int32), np.empty(size, np.int32)
         self.roots, splits, depth = np.empty_like(roots), np.zeros(size, np.int32), np.zeros(size, np.int32)
         left, right = (_array(read[side], np.int32, size) for side in ("left", "right"))
-        kept = arrange(roots, left, right, np.zeros(size, np.bool_), order, first, self.roots, splits, depth)
+        kept = arrange(
+            roots, left, right, np.zeros(size, np.bool_), np.empty_like(order), order, first, self.roots, splits, depth
+        )
         _require(kept > 0)
         order, self.left = order[:kept], first[:kept]
         leaf = self.left < 0
@@ -180,34 +182,35 @@ def arrange(
     left: np.ndarray,
     right: np.ndarray,
     seen: np.ndarray,
+    stack: np.ndarray,
     order: np.ndarray,
     first: np.ndarray,
     new_roots: np.ndarray,
     splits: np.ndarray,
     depth: np.ndarray,
 ) -> int:
-    """Renumber each tree level by level, so that siblings are neighbours.
+    """Renumber each tree so that siblings are neighbours, and a subtree's nodes stay together.
 
     `order` gets the old number of each node and `first` its new left child. Returns how many nodes the roots reach,
     or 0 when a child is out of range or has two parents.
     """
-    done = count = 0
+    count = 0
     for tree in range(len(roots)):
         if seen[roots[tree]]:
             return 0
         seen[roots[tree]], new_roots[tree], order[count] = True, count, roots[tree]
-        count += 1
-        while done < count:
-            node = order[done]
-            first[done] = -1
+        stack[0], top, count = count, 1, count + 1
+        while top:
+            top -= 1
+            parent = stack[top]
+            node, first[parent] = order[parent], -1
             if left[node] >= 0:
-                first[done] = count
+                first[parent] = count
                 for child in (left[node], right[node]):
                     if child < 0 or child >= len(left) or seen[child]:
                         return 0
-                    seen[child], order[count], depth[count] = True, child, depth[done] + 1
-                    count += 1
-            done += 1
+                    seen[child], order[count], depth[count], stack[top] = True, child, depth[parent] + 1, count
+                    top, count = top + 1, count + 1
     for node in range(count - 1, -1, -1):
         if first[node] >= 0:
             splits[node] = 1 + splits[first[node]] + splits[first[node] + 1]

@@ -12,112 +12,110 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.trees.compiling import add_four, helper, inline, lowest_bit
-from models.trees.masks import Groups, failed_slots, partners, words_for
+from models.trees.compiling import add_four, clear, helper, inline, lowest_bit, short_loops
+from models.trees.masks import TWIG, Groups, failures, note_clashes, partners, quad, words_for
 
 
 class Leaf(NamedTuple):
-    """Scratch arrays. A line of values has `side` cells, a multiple of four; interactions take `side` lines."""
+    """Scratch arrays. A line of values has a cell for each slot, and interactions take a line for each slot."""
 
     beta: np.ndarray  # B(i, j) at [i + 2, j + 2], and zero for negative arguments
-    cell: np.ndarray  # where each slot stands in a line
-    failing: np.ndarray  # see `partners`
+    quads: np.ndarray  # the bits of each quad, as four cells
+    clashes: np.ndarray  # for each 64 background masks
     failed: np.ndarray  # a line for each background mask, with its weight in the cells that it fails
     failures: np.ndarray  # how many those are
-    own: np.ndarray  # slots of an explained mask
-    lines: np.ndarray  # two more lines
+    lines: np.ndarray  # three more lines
     shares: np.ndarray  # the result, for a leaf of value one
 
     @staticmethod
-    def sized(slots: int, side: int, cells: int, background: int, rows: int) -> Leaf:
-        i, j = np.arange(slots + 1)[:, None], np.arange(slots + 1)
-        beta = np.zeros((slots + 3, slots + 3))
+    def sized(side: int, cells: int, background: int, rows: int) -> Leaf:
+        i, j = np.arange(side + 1)[:, None], np.arange(side + 1)
+        beta = np.zeros((side + 3, side + 3))
         beta[2:, 2:] = (np.maximum(j, 1) / (i + j + 1)).cumprod(axis=1)
         return Leaf(
             beta,
-            np.empty(slots, np.uint32),
-            np.empty(((background + 63) // 64, slots), np.int64),
+            (np.arange(16)[:, None] >> np.arange(4) & 1).astype(float).ravel(),
+            np.empty(((background + 63) // 64, 4 * side), np.int64),
             np.empty(background * side),
             np.empty(background, np.uint32),
-            np.empty(slots, np.uint32),
-            np.empty(2 * side),
+            np.empty(3 * side),
             np.empty(rows * cells),
         )
 
 
 @inline
-def add_line(target: np.ndarray, at: int, source: np.ndarray, start: int, factor: float, cells: int) -> None:
-    for k in range(cells >> 2):
+def _add_line(target: np.ndarray, at: int, source: np.ndarray, start: int, factor: float, side: int) -> None:
+    for k in range(side >> 2):
         add_four(target, at + 4 * k, source, start + 4 * k, factor)
 
 
 @inline
-def clear(values: np.ndarray, count: int) -> None:
-    for k in range(count):
-        values[k] = 0
+def _add_mask(target: np.ndarray, at: int, masks: np.ndarray, entry: int, factor: float, side: int, leaf: Leaf) -> None:
+    for k in range(side >> 2):
+        add_four(target, at + 4 * k, leaf.quads, 4 * quad(masks, entry, k), factor)
 
 
-@helper
-def note_background(groups: Groups, middle: int, slots: int, side: int, leaf: Leaf) -> None:
-    for chunk in range((middle + 63) >> 6):
-        clear(leaf.failing[chunk], slots)
+@inline
+def _note_background(groups: Groups, middle: int, side: int, leaf: Leaf) -> None:
+    for start in range(0, middle, 64):
+        note_clashes(groups.masks, start, min(start + 64, middle), side, leaf.clashes[start >> 6])
     clear(leaf.failed, middle * side)
     for other in range(middle):
-        count = failed_slots(groups.masks, other, words_for(slots), leaf.own)
-        leaf.failures[other] = count
-        for k in range(count):
-            leaf.failing[other >> 6, leaf.own[k]] |= 1 << (other & 63)
-            leaf.failed[np.uint64(other * side + leaf.cell[leaf.own[k]])] = groups.weight[other]
+        leaf.failures[other] = failures(groups.masks, other, side)
+        _add_mask(leaf.failed, other * side, groups.masks, other, groups.weight[other], side, leaf)
 
 
 @helper
-def solve_values(groups: Groups, middle: int, end: int, slots: int, side: int, leaf: Leaf) -> None:
-    shares, beta = leaf.shares, leaf.beta
+def solve_values(groups: Groups, middle: int, end: int, side: int, leaf: Leaf) -> None:
+    short_loops()
+    _note_background(groups, middle, side, leaf)
+    shares, beta, masks = leaf.shares, leaf.beta, groups.masks
     clear(shares, (end - middle) * side)
     for entry in range(middle, end):
-        at, lost = (entry - middle) * side, 0.0
-        b = failed_slots(groups.masks, entry, words_for(slots), leaf.own)
-        gains, losses = beta[b + 2, 1:], beta[b + 1, 2:]
+        at, lost, b = (entry - middle) * side, 0.0, failures(masks, entry, side)
+        gains, losses = beta[np.uint64(b + 2), 1:], beta[np.uint64(b + 1), 2:]
         for chunk in range((middle + 63) >> 6):
-            bits = partners(leaf.failing, chunk, middle, leaf.own, b)
+            bits = partners(masks, entry, min(middle - 64 * chunk, 64), side, leaf.clashes[chunk])
             while bits:
                 other = 64 * chunk + lowest_bit(bits)
                 a = leaf.failures[np.uint64(other)]
-                add_line(shares, at, leaf.failed, other * side, gains[a], side)
+                _add_line(shares, at, leaf.failed, other * side, gains[a], side)
                 lost += groups.weight[np.uint64(other)] * losses[a]
                 bits &= bits - 1
-        for k in range(b):
-            shares[np.uint64(at + leaf.cell[leaf.own[k]])] = -lost
+        _add_mask(shares, at, masks, entry, -lost, side, leaf)
 
 
 @helper
-def solve_pairs(groups: Groups, middle: int, end: int, slots: int, side: int, leaf: Leaf) -> None:
+def solve_pairs(groups: Groups, middle: int, end: int, side: int, leaf: Leaf) -> None:
     """Half of each pair's interaction on either side of the diagonal, and the Shapley values on it."""
-    shares, beta, lines = leaf.shares, leaf.beta, leaf.lines
+    short_loops()
+    _note_background(groups, middle, side, leaf)
+    shares, beta, masks, lines = leaf.shares, leaf.beta, groups.masks, leaf.lines
     clear(shares, (end - middle) * side * side)
+    gains, across, own = 0, side, 2 * side  # where these start in `lines`
     for entry in range(middle, end):
-        at, lost, both = (entry - middle) * side * side, 0.0, 0.0
-        b = failed_slots(groups.masks, entry, words_for(slots), leaf.own)
-        clear(lines, 2 * side)  # the gains, then the interactions across
+        at, lost, both, b = (entry - middle) * side * side, 0.0, 0.0, failures(masks, entry, side)
+        clear(lines, 3 * side)
+        met = False
         for chunk in range((middle + 63) >> 6):
-            bits = partners(leaf.failing, chunk, middle, leaf.own, b)
+            bits = partners(masks, entry, min(middle - 64 * chunk, 64), side, leaf.clashes[chunk])
             while bits:
-                other = 64 * chunk + lowest_bit(bits)
+                other, met = 64 * chunk + lowest_bit(bits), True
                 a, start = np.int64(leaf.failures[other]), other * side
-                add_line(lines, 0, leaf.failed, start, beta[a + 1, b + 2], side)
-                add_line(lines, side, leaf.failed, start, -beta[a + 1, b + 1] / 2, side)
-                for i in range(side):
-                    if leaf.failed[start + i]:
-                        add_line(shares, at + i * side, leaf.failed, start, beta[a, b + 2] / 2, side)
+                _add_line(lines, gains, leaf.failed, start, beta[a + 1, b + 2], side)
+                _add_line(lines, across, leaf.failed, start, -beta[a + 1, b + 1] / 2, side)
+                for word in range(words_for(side)):
+                    failing = masks[word, other]
+                    while failing:
+                        line = at + (64 * word + lowest_bit(failing) - TWIG) * side
+                        _add_line(shares, line, leaf.failed, start, beta[a, b + 2] / 2, side)
+                        failing &= failing - 1
                 lost += groups.weight[other] * beta[a + 2, b + 1]
                 both += groups.weight[other] * beta[a + 2, b] / 2
                 bits &= bits - 1
-        for k in range(b):
-            i = leaf.cell[leaf.own[k]]
-            lines[i], lines[side + i] = -lost, both
-        for k in range(b):
-            i = leaf.cell[leaf.own[k]]
-            for j in range(side):
-                shares[at + i * side + j] = shares[at + j * side + i] = lines[side + j]
-        for j in range(side):
-            shares[at + j * side + j] = lines[j]
+        if met:
+            _add_mask(lines, own, masks, entry, 1.0, side, leaf)
+            for i in range(side):
+                _add_line(shares, at + i * side, lines, across, lines[own + i], side)
+                _add_line(shares, at + i * side, lines, own, lines[across + i] + both * lines[own + i], side)
+                shares[at + i * side + i] = lines[gains + i] - lost * lines[own + i]

@@ -6,6 +6,7 @@ import numpy as np
 
 from models.trees.compiling import kernel, lowest_bit, threads_for, together
 from models.trees.flat import Flat, Packed, goes_right
+from models.trees.lookup import Lookup, add_looked_up, lookup, rows_to_pay_off
 
 POINTS_PER_PASS = 62  # a set of grid points is the bits of one word
 NANOSECONDS_PER_STEP = 1.5
@@ -16,23 +17,38 @@ def _spans(flat: Flat, rows: int, steps_per_step: float = 1) -> list[slice]:
     return [slice(rows * k // parts, rows * (k + 1) // parts) for k in range(parts)]
 
 
-def sums(flat: Flat, donors: np.ndarray, picks: np.ndarray) -> np.ndarray:
-    """For each mixed row, the sum of its leaves. `donors` is a prepared matrix."""
-    totals = np.zeros((len(picks), flat.outputs))
-    # Small trees stay in the cache, so the rows should too; a large tree is worth fetching only for many rows.
-    large = len(flat.left) > 2000 * len(flat.roots)
-    block = int(np.clip((1 << 15 if large else 1 << 11) // len(donors), 512 if large else 64, 4096))
+class Donors:
+    """A prepared matrix, which gets its lookup tables once it has served enough predictions."""
 
-    def run(span: slice) -> None:
-        chosen = np.require(picks[span], np.int64, "CAW")
-        if chosen.size and (chosen.shape[1] <= flat.owner.max() or chosen.view(np.uint64).max() >= donors.shape[1]):
+    def __init__(self, flat: Flat, matrix: np.ndarray) -> None:
+        self.flat, self.matrix = flat, matrix
+        self.tables: Lookup | None = None
+        self.rows_until_tables = rows_to_pay_off(flat, matrix.shape[1])
+
+    def sums(self, picks: np.ndarray) -> np.ndarray:
+        """For each mixed row, the sum of its leaves."""
+        flat, totals = self.flat, np.zeros((len(picks), self.flat.outputs))
+        picks = np.require(picks, np.uint32, "CAW")
+        if picks.size and (picks.shape[1] <= flat.owner.max() or picks.max() >= self.matrix.shape[1]):
             raise IndexError("A pick names no donor.")
-        size = max(min(block, len(chosen)), 1)
-        mixed, walking = np.empty(size * 2 * len(donors)), np.empty((3, size), np.uint32)
-        add_leaves(flat.packed, donors, chosen, mixed, walking, totals[span])
+        self.rows_until_tables -= len(picks)
+        if self.rows_until_tables < 0:
+            self.tables, self.rows_until_tables = lookup(flat, self.matrix), np.inf
+        together(lambda span: self._add(picks[span], totals[span]), _spans(flat, len(picks), 0.2 if self.tables else 1))
+        return totals / flat.divisor
 
-    together(run, _spans(flat, len(picks)))
-    return totals / flat.divisor
+    def _add(self, picks: np.ndarray, totals: np.ndarray) -> None:
+        flat, columns = self.flat, len(self.matrix)
+        if self.tables:
+            add_looked_up(self.tables, picks, np.empty(len(flat.roots), np.int64), totals)
+            return
+        # Small trees stay in the cache, so the rows should too; a large tree is worth fetching only for many rows.
+        large = len(flat.left) > 2000 * len(flat.roots)
+        block = int(np.clip((1 << 15 if large else 1 << 11) // columns, 512 if large else 64, 4096))
+        size = max(min(block, len(picks)), 1)
+        add_leaves(
+            flat.packed, self.matrix, picks, np.empty(size * 2 * columns), np.empty((3, size), np.uint32), totals
+        )
 
 
 @kernel
@@ -47,7 +63,7 @@ def add_leaves(
         for column in range(len(donors)):
             values, feature = donors[column], trees.owner[column]
             for row in range(size):
-                value, lane = values[np.uint64(picks[start + row, feature])], np.uint64(row * lanes + 2 * column)
+                value, lane = values[picks[start + row, feature]], np.uint64(row * lanes + 2 * column)
                 mixed[lane] = value if value == value else -np.inf
                 mixed[lane + np.uint64(1)] = value if value == value else np.inf
 

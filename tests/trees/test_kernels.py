@@ -5,7 +5,7 @@ from math import factorial
 import numpy as np
 import pytest
 
-from models.trees import compiling, predicting, shapley, warm_up
+from models.trees import compiling, lookup, predicting, shapley, warm_up
 from models.trees.flat import Flat, Malformed
 from tests.trees.truth import coalition_worths, interaction_values, shapley_values
 
@@ -66,12 +66,13 @@ def plain_sums(read, rows, outputs):
 
 
 class Random:
-    def __init__(self, seed, rows=150):
+    def __init__(self, seed, rows=150, splits=None):
         self.rng = rng = np.random.default_rng(seed)
         self.features = rng.integers(1, 9)
         columns, width = self.features + rng.integers(4), rng.choice([1, 1, 2, 3])
         self.outputs = width + rng.choice([0, 2])
-        self.read = random_trees(rng, 3, rng.choice([0, 1, 6, 20, 400]), columns, width, self.outputs)
+        splits = rng.choice([0, 1, 6, 20, 400]) if splits is None else splits
+        self.read = random_trees(rng, 3, splits, columns, width, self.outputs)
         if width == self.outputs == 2:
             self.read["value"][:, 0] = 1 - self.read["value"][:, 1]
         self.owner, self.rows = rng.permutation(columns) % self.features, random_rows(rng, rows, columns)
@@ -86,7 +87,7 @@ class Random:
 def test_sums_and_sweeps_match_a_plain_walk(seed):
     case = Random(seed)
     picks = case.rng.integers(150, size=(700, case.features))
-    np.testing.assert_allclose(predicting.sums(case.flat, case.matrix, picks), case.predict(picks), atol=1e-12)
+    np.testing.assert_allclose(predicting.Donors(case.flat, case.matrix).sums(picks), case.predict(picks), atol=1e-12)
 
     picks = np.tile(np.arange(5)[:, None, None], (1, 130, case.features))
     picks[:, :, 0] = range(20, 150)
@@ -94,12 +95,29 @@ def test_sums_and_sweeps_match_a_plain_walk(seed):
     np.testing.assert_allclose(curves.reshape(650, -1), case.predict(picks.reshape(650, -1)), atol=1e-12)
 
 
+@pytest.mark.parametrize("splits", [0, 1, 9, 63])
+@pytest.mark.parametrize("seed", range(6))
+def test_lookup_tables_give_the_walks_sums_to_the_last_bit(splits, seed):
+    case = Random(seed, splits=splits)
+    donors, picks = predicting.Donors(case.flat, case.matrix), case.rng.integers(150, size=(700, case.features))
+    walked = donors.sums(picks)
+    assert donors.tables is None
+    donors.rows_until_tables = 0
+    np.testing.assert_array_equal(donors.sums(picks), walked)
+    assert donors.tables
+
+
+def test_a_tree_of_more_than_64_leaves_is_always_walked():
+    assert lookup.rows_to_pay_off(Random(0, splits=63).flat, 150) < np.inf
+    assert lookup.rows_to_pay_off(Random(0, splits=64).flat, 150) == np.inf
+
+
 @pytest.mark.parametrize("seed", range(50))
 def test_values_and_interactions_match_enumeration(seed, monkeypatch):
-    case = Random(seed)
+    case = Random(seed, rows=300)
     monkeypatch.setattr(shapley, "NARROW", case.rng.choice([0, 16]))
     players = case.rng.permutation(case.features) // case.rng.integers(1, 3)
-    others, explained = case.rng.choice([1, 3, 100]), case.rng.choice([1, 2, 50])
+    others, explained = case.rng.choice([1, 3, 150]), case.rng.choice([1, 2, 50, 200])
     rows, background = case.matrix[:, 100 : 100 + explained], case.matrix[:, :others]
     values, pairs = (shapley.values(case.flat, rows, background, players, pairs) for pairs in (False, True))
     for row in {0, explained - 1}:
@@ -108,7 +126,7 @@ def test_values_and_interactions_match_enumeration(seed, monkeypatch):
         np.testing.assert_allclose(pairs[row], interaction_values(worths), atol=1e-12)
 
 
-@pytest.mark.parametrize("columns", [30, 57, 58, 70, 200])
+@pytest.mark.parametrize("columns", [30, 56, 57, 70, 200])
 def test_long_paths_match_enumeration_over_the_columns_that_differ(columns):
     rng = np.random.default_rng(columns)
     read = random_trees(rng, 2, columns + 10, columns, chain=True)
@@ -153,16 +171,21 @@ def test_threads_and_blocks_change_no_number(monkeypatch):
 
     def answers():
         values = shapley.values(flat, matrix, matrix[:, :200], np.arange(40), False)
-        return values, predicting.sums(flat, matrix, picks), predicting.swept_sums(flat, matrix, 1, matrix[:, :9])
+        return (
+            values,
+            predicting.Donors(flat, matrix).sums(picks),
+            predicting.swept_sums(flat, matrix, 1, matrix[:, :9]),
+        )
 
     monkeypatch.setattr(compiling, "THREADS", 1)
     alone = answers()
     monkeypatch.setattr(compiling, "THREADS", 3)
     monkeypatch.setattr(compiling, "WORTH_A_THREAD", 1)
+    monkeypatch.setattr(shapley, "NANOSECONDS_PER_ROUND", 1)
     monkeypatch.setattr(shapley, "MOST_ROWS_PER_BLOCK", 37)
     for one, other in zip(alone, answers(), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-12)
-    own = predicting.sums(flat, matrix, np.repeat(np.arange(500)[:, None], 40, axis=1))
+    own = predicting.Donors(flat, matrix).sums(np.repeat(np.arange(500)[:, None], 40, axis=1))
     np.testing.assert_allclose(alone[0].sum(axis=1), own - own[:200].mean(), atol=1e-12)
 
 
@@ -188,16 +211,16 @@ def test_arrays_that_are_not_trees_are_rejected(name, wrong):
 def test_a_pick_outside_the_donors_is_rejected(pick):
     case = Random(0)
     with pytest.raises(IndexError):
-        predicting.sums(case.flat, case.matrix, np.full((1, case.features), pick))
+        predicting.Donors(case.flat, case.matrix).sums(np.full((1, case.features), pick))
 
 
 def test_nothing_compiles_after_warming_up():
     warm_up()
-    kernels = (predicting.add_leaves, predicting.add_steps, shapley.walk_trees)
+    kernels = (predicting.add_leaves, predicting.add_steps, shapley.walk_trees, lookup.rule_out, lookup.add_looked_up)
     for seed in range(6):
         case = Random(seed)
         for rows in (case.matrix[:, :1], case.matrix[:, ::2], np.asfortranarray(case.matrix)):
             shapley.values(case.flat, rows, rows, np.arange(case.features, dtype=np.int8), True)
             predicting.swept_sums(case.flat, rows, np.int32(0), rows)
-        predicting.sums(case.flat, case.matrix, np.broadcast_to(np.uint8(0), (3, case.features)))
-    assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1]
+        predicting.Donors(case.flat, case.matrix).sums(np.broadcast_to(np.uint8(0), (3, case.features)))
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * 5

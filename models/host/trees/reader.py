@@ -59,9 +59,10 @@ class Reader:
         if not isinstance(X, pd.DataFrame):
             return np.asarray(X).T[self.columns].astype(self.precision, copy=False)
         dense = np.empty((len(self.columns), len(X)), self.precision)
-        columns = [column for _, column in X.items()]
-        for k, j in enumerate(self.columns):
-            dense[k] = self._codes(columns[j], j) if columns[j].dtype.name == "category" else columns[j].to_numpy()
+        coded = np.array([dtype.name == "category" for dtype in X.dtypes])[self.columns]
+        dense[~coded] = X.iloc[:, self.columns[~coded]].to_numpy(self.precision).T
+        for k, j in zip(np.flatnonzero(coded), self.columns[coded]):
+            dense[k] = self._codes(X.iloc[:, j], j)
         return dense
 
     def _codes(self, column: pd.Series, j: int) -> np.ndarray:
