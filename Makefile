@@ -37,6 +37,7 @@ $(BIN)/uv:
 
 .venv/.app: requirements.txt | $(BIN)/uv
 	$(INSTALL) -r requirements.txt
+	$(BIN)/python -m compileall -q components explainers models pages server workspace
 	$(BIN)/python app.py warm
 	@touch $@
 
