@@ -183,7 +183,7 @@ class HostProcess:
                 elif used - busy_until > seconds:
                     self._verdict = f"The model kept computing for {seconds:g} seconds after it had answered."
                 if self._verdict:
-                    self._verdict += " It was stopped."
+                    self._verdict += " It was stopped. The operator sets the limits of memory and time."
                     self.process.kill()
                     return
 

@@ -29,6 +29,7 @@ from models.runtimes.libraries import (
 from models.runtimes.needs import Needs
 
 SECONDS_PER_STEP = 900
+OLDEST = "0.22"
 # The libraries beside a release are those of its time. Later ones are tried only when the file calls for them.
 DAYS_LATER = (90, 180, 270, 365, 545, 730, 1095, 1460)
 JOBLIB, JOBLIB_DAY = "1.2", datetime(2022, 10, 1, tzinfo=UTC)  # reads all joblib files, and suits all releases
@@ -80,8 +81,10 @@ class Builder:
         alone = [self._resolve(needs, anchors, python, "--no-deps") for python in pythons] if anchors else []
         possible = [plan for plan in alone if plan]
         if anchors and not possible:
+            ancient = Version(needs.exactly.get("scikit-learn", OLDEST)) < Version(OLDEST)
+            too_old = f" (scikit-learn has them from {OLDEST})" if ancient else ""
             tried = f"{PYTHONS[-1]} to {PYTHONS[0]}" if needs.pythons == PYTHONS else " or ".join(pythons)
-            raise self._unmet(f"no wheels of that were found for this machine and Python {tried}")
+            raise self._unmet(f"no wheels of that were found for this machine and Python {tried}{too_old}")
         pythons = [plan.python for plan in possible] or pythons
         needs = _with_ceilings(needs, possible[0].versions if possible else {})
         for options in _periods(possible[0] if possible else None):

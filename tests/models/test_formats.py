@@ -162,7 +162,7 @@ def whole_files(folder):
     }
 
 
-@pytest.mark.parametrize("share", [0.2, 0.5])
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.9])
 def test_truncated_files_are_refused(file, tmp_path, share):
     for content in whole_files(tmp_path).values():
         with pytest.raises(Refused, match=r"model\.bin .*cut short or damaged"):

@@ -33,3 +33,13 @@ def read_catboost(content: Any, finding: Finding) -> None:
     found = re.search(rb"Branch: (?:refs/)?tags/v(\d+(?:\.\d+)+)", content)
     if found:
         finding.versions["catboost"] = found.group(1).decode()
+
+
+def cut_short(content: Any, finding: Finding) -> bool:
+    """For a file that stands alone. LightGBM would read the trees that are there, and predict without the rest."""
+    if finding.kind == "lightgbm":
+        ends = max(content.rfind(b"end of trees"), content.rfind(b"feature importances"))
+        return ends < 0 or content.rfind(b"\nparameters:") > content.rfind(b"end of parameters")
+    if finding.kind == "catboost":
+        return int.from_bytes(content[4:8], "little") + 8 > len(content)
+    return finding.kind == "xgboost" and not finding.versions and not XGBOOST_BINARY.match(content)

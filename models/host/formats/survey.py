@@ -125,12 +125,7 @@ def _read_content(content: Any, path: Path, finding: Finding) -> None:
         finding.imports.add(library)
         finding.marks.add(f"{library} file")
         getattr(boosters, f"read_{library}")(content, finding)
-        if content[:4] == b"CBM1" and int.from_bytes(content[4:8], "little") + 8 > len(content):
-            raise EOFError
-        # LightGBM would read the trees that are there, and predict without the rest.
-        if library == "lightgbm" and content.rfind(b"end of trees") < 0 and content.rfind(b"feature importances") < 0:
-            raise EOFError
-        if library == "xgboost" and content[:1] == b"{" and not finding.versions and not finding.marks:
+        if boosters.cut_short(content, finding):
             raise EOFError
 
 
