@@ -28,7 +28,7 @@ def gallery(view: View, listing: Listing, page: str | None = None, chosen: int |
 def _answer(view: View, listing: Listing, i: int) -> list[Any]:
     words, choices = view.words_on("response"), view.profile.choices
     if listing.decisions is None:
-        return [html.Span(words.amount(view.pick(listing.predictions[i])))]
+        return [html.Span(words.amount(float(view.pick(listing.predictions[i]))))]
     decision, actual = int(listing.decisions[i]), words.outcome(listing.targets, i)
     strength = words.amount(float(view.about.pick(listing.predictions[i], decision)))
     said = html.Div([html.B(choices[decision], title=choices[decision]), html.Span(strength)])

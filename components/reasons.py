@@ -61,7 +61,9 @@ def phrase(words: Words, reason: Reason, rank: bool = False) -> list[Any]:
         link(words.name(reason.feature), "effects", feature=reason.feature),
         words.columns.get(reason.feature),
     )
-    if not reason.shown or column is None or column.kind in ("text", "image"):
+    if reason.shown and column is not None and column.kind == "text":
+        return [link(words.name(reason.feature), "lime", feature=reason.feature, tab="Words")]
+    if not reason.shown or column is None:
         return [name]
     side, share = standing(column, reason.value)
     if not side:

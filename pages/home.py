@@ -21,7 +21,7 @@ ACCEPTED = {
     "Model": "scikit-learn, XGBoost, LightGBM, CatBoost, ONNX or an MLflow folder, old versions too. "
     "Add its scaler or .py file if it has one.",
     "Table": "CSV, TSV, xlsx or Parquet, with the columns that the model takes. "
-    "The true outcomes are optional. Up to 1 GiB a file.",
+    "Or a zip of PNG or JPEG images, in folders named by class. The true outcomes are optional. Up to 1 GiB a file.",
 }
 
 

@@ -1,5 +1,6 @@
 """Which words of a text a prediction rests on: LIME, by deleting words."""
 
+from functools import partial
 from itertools import compress
 from typing import Annotated, Literal
 
@@ -130,7 +131,7 @@ def lime_text(study: Study, settings: TextLimeSettings) -> TextLime:
     output = chosen_output(study, text.frame, settings.output, settings.threshold)
     affordable = max(CHARACTERS_PER_TEXT // text.length, FEWEST_SAMPLES, 2 * len(text.words))
     kept = text.sample(settings.samples or min(affordable, USUAL_SAMPLES), settings.seed)
-    answers = once_each(kept, lambda some: text.predict(some, settings.scale, "Deleting words"))
+    answers = once_each(kept, partial(text.predict, scale=settings.scale, doing="Deleting words"))
     chosen = model.about.pick(answers, output)
     fields = fitted(LimeTextExplainer(), kept, chosen, 100 * cosine_distances(kept), settings.most)
 
@@ -185,7 +186,7 @@ def text_words(study: Study, settings: CohortWordsSettings) -> CohortWords:
     for row in study.steps(rows.tolist(), "Explaining each text"):
         text = Text(study, row, feature, settings.unit)
         kept = text.sample(_samples_in_cohort(len(text.words)), settings.seed + row)
-        answers = about.pick(once_each(kept, lambda some, text=text: text.predict(some, settings.scale)), output)
+        answers = about.pick(once_each(kept, partial(text.predict, scale=settings.scale)), output)
         _, weights, _, _ = explainer.base.explain_instance_with_data(
             kept.astype(float), answers[:, None], 100 * cosine_distances(kept), 0, kept.shape[1], "none"
         )

@@ -93,5 +93,5 @@ def _tensor(
 def _output(predictor: Predictor, tensor: np.ndarray, scale: str) -> np.ndarray:
     X = tensor if predictor.estimator.tensor else tensor.reshape(len(tensor), -1)
     if predictor.inputs and predictor.named:
-        X = pd.DataFrame(X, columns=[each.name for each in predictor.inputs], copy=False)  # type: ignore[assignment]
+        X = pd.DataFrame(X, columns=[each.name for each in predictor.inputs], copy=False)
     return predictor.output(X, scale)

@@ -38,7 +38,8 @@ class Predictor:
 
         first = steps[0] if steps else None
         self.inputs = self.estimator.inputs() if first is None else declared_inputs(first)
-        self.reads_text = is_a(first, "CountVectorizer", "HashingVectorizer") or reads_text(steps)
+        unnamed = not any(each.name for each in self.inputs or ())
+        self.reads_text = is_a(first, "CountVectorizer", "HashingVectorizer") or (unnamed and reads_text(steps))
         if self.reads_text:
             self.inputs = [Input(kind="text", missing="")]
         self.named = self.inputs is None or all(each.name for each in self.inputs)

@@ -66,8 +66,8 @@ def thumbnails(view: View) -> Iterator[Any]:
     yield html.Div(
         [
             quiet(f"{start + 1:,} to {end:,} of {counted(listing.total, 'image')}. Click one to explain it."),
-            link("‹ Previous", **{name: start - PER_PAGE}) if start else None,
-            link("Next ›", **{name: end}) if end < listing.total else None,
+            link("‹ Previous", None, **{name: start - PER_PAGE}) if start else None,
+            link("Next ›", None, **{name: end}) if end < listing.total else None,
         ],
         className="pager",
     )

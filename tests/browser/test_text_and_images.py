@@ -37,10 +37,17 @@ def test_a_text_is_shaded_and_edited(server, visitor):
     expect(editor).to_have_value("A fine view of the pool")
 
 
-def test_images_are_checked_browsed_and_explained(server, visitor, tmp_path):
-    reply = server.upload([patch_network(tmp_path)], zipped(tmp_path, by_label(*scenes(30))))
-    visitor.open("check", project=reply.json()["id"])
-    expect(visitor.page.get_by_text("30 of 30 images tried")).to_be_visible()
+def test_images_are_uploaded_checked_and_explained(visitor, tmp_path):
+    with visitor.open("").page.expect_file_chooser() as chooser:
+        visitor.click("Drop a model and a table here")
+    chooser.value.set_files([patch_network(tmp_path), zipped(tmp_path, by_label(*scenes(30)))])
+    visitor.click("Open")
+    expect(visitor.page.get_by_text("30 of 30 images tried")).to_be_visible(timeout=60_000)
+    visitor.page.get_by_label("Width").fill("40")
+    visitor.click("Use these choices")
+    expect(visitor.page.get_by_text("but these choices give 3 × 24 × 40")).to_be_visible(timeout=60_000)
+    visitor.page.get_by_label("Width").fill("32")
+    visitor.click("Use these choices")
     visitor.page.get_by_label("2 names").fill("blue\nred")
     visitor.click("Use these names").select("Channel order", "Blue, green, red").click("Use these choices")
     expect(visitor.page.get_by_text("0 of 30 images tried get").first).to_contain_text("way, 0 of", timeout=60_000)
@@ -58,6 +65,8 @@ def test_images_are_checked_browsed_and_explained(server, visitor, tmp_path):
 
 
 @pytest.mark.parametrize(("demo", "reason"), [("reviews", "“copper”"), ("lights", "raised most by region")])
-def test_a_demo_lands_on_its_own_view(server, visitor, demo, reason):
+def test_a_demo_lands_on_its_own_view_and_reports_it(server, visitor, demo, reason):
     visitor.open("lime", project=server.demo(demo), row=3)
     assert reason in visitor.page.locator("main .head").last.inner_text()
+    report = server.http.get(f"{server.url}/api/projects/{visitor.params['project']}/report.html?row=3", timeout=300)
+    assert reason in report.text

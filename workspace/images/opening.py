@@ -106,14 +106,9 @@ def open_images(
     except Refusal as refusal:
         refusal.details = shapes.BY_HAND | {"preparation": msgspec.to_builtins(how)} | refusal.details
         raise
-    if not reading.images and len(best.errors):
-        for changes in _alternatives(best.model, flat=not description.tensor, takes_bytes=takes_bytes):
-            if best.errors.mean() > CLEARLY_BETTER:
-                tried = []
-                for change in changes:
-                    with suppress(Refusal):  # a model may overflow on a scaling that is not its own
-                        tried.append(trial(replace(best.model.preparation, **change)))
-                best = min((each for each in tried if each.beats(best)), key=lambda t: t.errors.mean(), default=best)
+    if not reading.images:
+        for changes in _alternatives(how, flat=not description.tensor, takes_bytes=takes_bytes):
+            best = _improved(best, changes, trial)
 
     found = best.outcomes
     data = ImageSet(frame, extras, found.values, found.columns, IMAGE, found.class_names)
@@ -148,9 +143,19 @@ def _outcomes(cells: Cells, columns: tuple[str, ...], model: ImageModel, answers
         return targets.Outcomes(note="The folders' names do not match the model's classes, so nothing is scored.")
 
 
-def _alternatives(model: ImageModel, flat: bool, takes_bytes: bool) -> Iterator[list[dict[str, Any]]]:
-    """Changes to try in turn. Of each list, the best is kept if it is clearly better than none."""
-    how = model.preparation
+def _improved(best: Trial, changes: list[dict[str, Any]], trial: Callable[[Preparation], Trial]) -> Trial:
+    """With the best of these changes, if that is clearly better than none."""
+    if not len(best.errors) or best.errors.mean() <= CLEARLY_BETTER:
+        return best
+    tried = []
+    for change in changes:
+        with suppress(Refusal):  # a model may overflow on a scaling that is not its own
+            tried.append(trial(replace(best.model.preparation, **change)))
+    return min((each for each in tried if each.beats(best)), key=lambda each: each.errors.mean(), default=best)
+
+
+def _alternatives(how: Preparation, flat: bool, takes_bytes: bool) -> Iterator[list[dict[str, Any]]]:
+    """Lists of changes, to try one after the other."""
     usual = ["0 to 1", "0 to 255", "-1 to 1", *(["0 to 16"] if how.channels == 1 else ["imagenet", "caffe"])]
     scalings = [name for name in SCALINGS if name in usual and name != how.scaling and not takes_bytes]
     if how.channels == 1:
