@@ -67,7 +67,8 @@
       const copy = make("button", { type: "button", className: "plain" }, "Copy it");
       copy.dataset.copy = link.address;
       const address = make("input", { readOnly: true, ariaLabel: "Link", value: new URL(link.address, location.href) });
-      return [address, make("p", {}, copy, ". It works for anyone who has it, until you revoke it under Report, Links.")];
+      const reach = ["127.0.0.1", "localhost", "[::1]"].includes(location.hostname) ? "on this machine only" : "for anyone who has it";
+      return [address, make("p", {}, copy, `. It works ${reach}, until you revoke it under Report, Links.`)];
     });
   }
 

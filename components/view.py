@@ -60,7 +60,12 @@ class View:
 
     def changed(self, params: dict[str, str], **options: Any) -> "View":
         """A view of other choices, or of another project, that waits no longer than this one."""
-        usual = {"card": self.card, "one_row": self.one_row, "priority": self.priority, "retry": self.retry}
+        usual: dict[str, Any] = {
+            "card": self.card,
+            "one_row": self.one_row,
+            "priority": self.priority,
+            "retry": self.retry,
+        }
         other = View(self.workspace, self.caller, params, **usual | options)
         other.deadline = self.deadline
         return other

@@ -135,7 +135,7 @@ class Projects:
         """`fields` are the manifest's. The project appears whole or not at all."""
         with self.scratch() as draft:
             stored = tuple(store(upload, draft / "model") for upload in models)
-            fields = {"name": Path(stored[0].name).stem, "created": datetime.now(UTC)} | fields
+            fields = {"name": Path(stored[0].name).stem, "created": datetime.now(UTC), **fields}
             manifest = Manifest(models=stored, data=store(data, draft / "data"), **fields)
             return self.adopt(draft, manifest)
 

@@ -89,9 +89,9 @@ class Evidence:
         environments = dict.fromkeys(_versions(view.environment) for view in self.views)
         yield quiet(f"The model ran under {'; '.join(runtimes)}. The methods ran under {'; '.join(environments)}.")
         yield quiet(self._threshold())
-        lines = [(stored.method, _settings(stored), _background(result)) for stored, result in self.results]
-        summary = f"The {counted(len(lines), 'result')} behind this report, which are stored with the project"
-        yield details(summary, table(["Method", "Settings", "Background rows"], lines))
+        lines = [(stored.method, in_short(stored.settings), _background(result)) for stored, result in self.results]
+        yield html.H3(f"The {counted(len(lines), 'result')} behind this report, as stored with the project")
+        yield html.Div(table(["Method", "Settings", "Background"], lines), className="results")
 
     def _threshold(self) -> str:
         if not self.profile.about.binary:
@@ -105,8 +105,18 @@ def _versions(libraries: dict[str, str]) -> str:
     return ", ".join(f"{name} {release}" for name, release in libraries.items())
 
 
-def _settings(stored: Stored) -> html.Code:
-    return html.Code(shortened(msgspec.json.format(msgspec.json.encode(stored.settings), indent=0).decode(), 600))
+def in_short(settings: dict[str, Any]) -> html.Code:
+    """Without empty settings, and with long lists counted."""
+
+    def told(value: Any) -> str:
+        return (
+            counted(len(value), "value")
+            if isinstance(value, list) and value[8:]
+            else msgspec.json.encode(value).decode()
+        )
+
+    said = (f"{name}: {told(value)}" for name, value in settings.items() if value not in (None, [], {}))
+    return html.Code(shortened(", ".join(said), 400))
 
 
 def _background(result: Result) -> Any:

@@ -22,7 +22,7 @@ SECTIONS = {
         effects.answer effects.curves importance.words_answer importance.top_words""",
     "One prediction": """
         row.answer row.waterfall lime.answer lime.agreement row.reliability
-        row.text_answer row.text_words row.picture_answer lime.image_answer lime.image_regions""",
+        row.text_answer row.text_words lime.image_answer lime.image_regions""",
     "Stability": "trust.stability_answer trust.stability trust.ranks",
     "Support in the data": "trust.correlated_answer trust.support",
     "Checks": "trust.answer trust.checks",

@@ -1,7 +1,7 @@
 """A kept card without its controls and links, for the presentation and the report."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from dash import html
@@ -12,7 +12,8 @@ from components.report.views import Shown
 from models.errors import Inapplicable
 
 LIVE_ONLY = ("Button", "Form", "Iframe", "Script", "Select", "Textarea")
-INVITATION = re.compile(r"(?<=\.) Click (a|an|one)\b[^.]*\.")
+INVITATION = re.compile(r"(?<=\.) Click (an?|one|the)\b[^.]*\.")
+SIGNPOST = re.compile("[→›]$|^‹|^Details$")
 RENAMED = {"A": html.Span, "H1": html.H3, "H2": html.H3, "H3": html.H4}  # it stands under headings of ours
 
 
@@ -49,11 +50,17 @@ def _inert(node: Any) -> Any:
 
 
 def _is_signpost(node: Any) -> bool:
-    """A link that is no part of a sentence: it ends in an arrow, or it is a whole paragraph."""
-    children = node.children if isinstance(node.children, list | tuple) else [node.children]
+    """A link that is no part of a sentence, or a paragraph or finding that is only a link."""
     if node._type == "A":
-        return str(node.children).endswith("→")
-    return node._type == "P" and len(children) == 1 and isinstance(children[0], html.A)
+        return isinstance(node.children, str) and bool(SIGNPOST.search(node.children))
+    content = [each for each in _leaves(node) if getattr(each, "className", "") != "mark"] if node._type == "P" else []
+    only_link = len(content) == 1 and isinstance(content[0], html.A)
+    return only_link and ("finding" not in getattr(node, "className", "") or _is_signpost(content[0]))
+
+
+def _leaves(node: Any) -> Iterator[Any]:
+    for child in node.children if isinstance(node.children, list | tuple) else [node.children]:
+        yield from _leaves(child) if isinstance(child, html.Span) and not hasattr(child, "className") else [child]
 
 
 def unlinked(figure: Figure) -> Figure:

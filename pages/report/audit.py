@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from dash import html
 
 from components.cards import ALL_MEDIA, card
 from components.parts import finding, headline, quiet, table
+from components.report.evidence import in_short
 from components.view import View
-from components.words import counted, shortened
+from components.words import counted
 from pages.report.contents import download
 from workspace import audit, keeping
 
@@ -56,7 +56,7 @@ def shown(view: View) -> Iterator[Any]:
             html.Time(f"{record.at:%Y-%m-%d %H:%M}"),
             record.shown_to + (", before the import" if record.imported else ""),
             record.method,
-            html.Code(shortened(msgspec.json.format(msgspec.json.encode(record.settings), indent=0).decode(), 200)),
+            in_short(record.settings),
         ]
         for record in audit.latest(view.project, SHOWN)
     ]

@@ -47,11 +47,11 @@ def pins(view: View) -> Iterator[Any]:
 
 def _listed(view: View, pin: Pin, number: int, count: int) -> html.Li:
     this, source = {"id": pin.id}, CARDS.get(pin.view.card)
-    live = pin.view.params | {"project": view.project.id, "tab": source.tab if source else ""}
+    live = dict.fromkeys(outline.CHOICES, "") | pin.view.params | {"project": view.project.id}
     title = [html.Strong(link(title_of(pin.view), "present", slide=number + 1)), html.Small(f" {pin.created:%Y-%m-%d}")]
     note = html.P(pin.note, className="note") if pin.note else None
     buttons = [
-        link("Open live", source.page, **dict.fromkeys(outline.CHOICES) | live) if source else None,
+        source and html.A("Open live", href=f"{source.page}?{urlencode(live | {'tab': source.tab})}", className="link"),
         link("Edit note", edit=pin.id),
         _small(view, "↑", "Move up", this | {"by": -1}, disabled=number == 0),
         _small(view, "↓", "Move down", this | {"by": 1}, disabled=number == count - 1),

@@ -49,6 +49,8 @@ def reading_from(flags: Namespace) -> Reading:
         reading = msgspec.json.decode(flags.reading, type=Reading)
     except msgspec.DecodeError as error:
         raise Refusal(f"--reading is not valid: {error}") from error
+    if unknown := msgspec.json.decode(flags.reading).keys() - set(Reading.__struct_fields__):
+        raise Refusal(f"--reading has no {min(unknown)!r}. It has: {', '.join(Reading.__struct_fields__)}.")
     return msgspec.structs.replace(reading, target=flags.target or reading.target)
 
 

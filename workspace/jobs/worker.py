@@ -1,5 +1,6 @@
 """A worker process: it keeps a few projects open, and runs each job in a thread."""
 
+import errno
 import importlib
 import logging
 import os
@@ -24,6 +25,7 @@ from workspace.projects import Project
 
 OPEN_PROJECTS = 3
 IDLE_SECONDS = 900
+FULL = "The server's disk is too full to open the model. Free some space, such as by deleting a project."
 LIBRARIES = (
     "sklearn.metrics",
     "sklearn.linear_model",
@@ -97,7 +99,8 @@ class Worker:
         except Exception as error:
             # An error's message may quote the table, so the log gets only the place.
             place = "".join(traceback.format_tb(error.__traceback__))
-            self._send("failed", number, Fault(f"{type(error).__name__}: {error}", place))
+            full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+            self._send("failed", number, Refusal(FULL) if full else Fault(f"{type(error).__name__}: {error}", place))
         finally:
             with self.lock:
                 del self.turns[number]
