@@ -68,23 +68,27 @@ class Surrogate:
         return float(1 - missed / variance) if variance > 1e-24 else float(missed < 1e-18)
 
 
-def fitted(samples: Samples, width: float, most: int) -> Surrogate:
+def fitted(samples: Samples, width: float, most: int, readable: np.ndarray) -> Surrogate:
+    """Only features that vary and that are `readable` by the model can get a weight."""
     from lime.lime_base import LimeBase
     from sklearn import config_context
 
-    kernel = samples.kernel(width)
+    kernel, weights = samples.kernel(width), np.zeros(len(readable))
+    base, chosen = LimeBase(lambda _: kernel, random_state=0), np.flatnonzero(readable & ~samples.alike.all(axis=0))
+    if not len(chosen):
+        return Surrogate(float(samples.answers[0]), weights)
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        intercept, chosen, *_ = LimeBase(lambda _: kernel, random_state=0).explain_instance_with_data(
-            samples.alike.astype(float),
-            samples.answers[:, None],
-            None,
-            0,
-            most,
-            feature_selection="none" if most >= samples.alike.shape[1] else "auto",
+        if len(chosen) > most:
+            # The weight of a bin that holds nearly all rows is mostly noise, so selection goes by standardised columns.
+            # lime scales each by the first sample's value, hence a weightless sample of ones.
+            columns = samples.alike[:, chosen]
+            standard = np.vstack([np.ones(len(chosen)), columns / columns.std(axis=0)])
+            chosen = chosen[base.feature_selection(standard, np.r_[0, samples.answers], np.r_[0, kernel], most, "auto")]
+        intercept, found, *_ = base.explain_instance_with_data(
+            samples.alike[:, chosen].astype(float), samples.answers[:, None], None, 0, most, feature_selection="none"
         )
-    weights = np.zeros(samples.alike.shape[1])
-    weights[[feature for feature, _ in chosen]] = [weight for _, weight in chosen]
-    return Surrogate(float(intercept), np.where(samples.alike.all(axis=0), 0, weights))
+    weights[chosen[[position for position, _ in found]]] = [weight for _, weight in found]
+    return Surrogate(float(intercept), weights)
 
 
 class Sampler:
@@ -109,7 +113,10 @@ def lime(study: Study, settings: LimeSettings) -> Lime:
     sampler = Sampler(study, settings)
     width, held_out = settings.width or sampler.default_width, sampler.samples(HELD_OUT, 0)
     streams = study.steps(range(1, settings.repeats + 1), "Fitting stand-ins")
-    runs = [fitted(sampler.samples(settings.samples, stream), width, settings.most) for stream in streams]
+    runs = [
+        fitted(sampler.samples(settings.samples, stream), width, settings.most, study.model.reads())
+        for stream in streams
+    ]
     first, r2 = runs[0], runs[0].r2(held_out, width)
     poor = Caveat(
         "poor-fit", "The stand-in follows the model poorly around this row, so its weights are a rough guide."
@@ -146,7 +153,10 @@ def lime_widths(study: Study, settings: LimeWidthsSettings) -> LimeWidths:
     sampler = Sampler(study, settings.lime)
     held_out, samples = sampler.samples(HELD_OUT, 0), sampler.samples(settings.lime.samples, 1)
     widths = [sampler.default_width * factor for factor in WIDTH_FACTORS]
-    runs = [fitted(samples, width, settings.lime.most) for width in study.steps(widths, "Fitting stand-ins")]
+    runs = [
+        fitted(samples, width, settings.lime.most, study.model.reads())
+        for width in study.steps(widths, "Fitting stand-ins")
+    ]
     return LimeWidths(
         features=study.data.names,
         widths=np.array(widths),

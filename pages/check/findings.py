@@ -8,12 +8,12 @@ from dash import html
 from components.parts import address, details, finding, headline, quiet, table
 from components.words import capital, counted, listed, number, percent, shortened
 from explainers.methods.profile import Profile
-from explainers.table_report import Dummies, Example
+from explainers.table_report import Concern, Dummies, Example
 from models.description import About
 from pages.check import corrections, images
 from pages.check.form import Form, box, tools
 
-MOST_MATCHES = 300
+MOST_MATCHES, MOST_WARNINGS = 300, 4
 HOW = {
     "name": "Same name",
     "similar name": "Similar name",
@@ -22,6 +22,10 @@ HOW = {
     "dummy": "Dummy made from it",
     "unused": "The model never reads it",
 }
+
+
+def _mild(concern: Concern) -> bool:
+    return concern.code == "unseen"
 
 
 def findings(form: Form, profile: Profile) -> Iterator[Any]:
@@ -37,7 +41,9 @@ def findings(form: Form, profile: Profile) -> Iterator[Any]:
         [html.Div([headline(f"{form.manifest.name} {verdict}"), html.P(summary)]), onward], className="verdict"
     )
     if report.warnings:
-        yield html.Section([finding("warning", each.text) for each in report.warnings], className="card concerns")
+        lines = [finding("warning", each.text) for each in sorted(report.warnings, key=_mild)]
+        rest = [details(f"{len(lines) - MOST_WARNINGS} more", *lines[MOST_WARNINGS:])] if lines[MOST_WARNINGS:] else []
+        yield html.Section([*lines[:MOST_WARNINGS], *rest], className="card concerns")
     if pictured:
         main, read = [*images.boxes(form, profile), _outcome(form, profile)], images.class_names(form, profile)
     else:

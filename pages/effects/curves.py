@@ -43,7 +43,7 @@ def answer(view: View) -> Iterator[Any]:
     contrary = (lines[:, high] < lines[:, low] - FLAT).mean()
     yield (
         f"If every row had {name} = {sweep.labels[first]}, the model's average would be {words.amount(mean[first])}; "
-        f"at {sweep.labels[last]}, {words.amount(mean[last])}."
+        f"with {sweep.labels[last]} it would be {words.amount(mean[last])}."
         + (f" {contrary:.0%} of rows move the other way." if contrary >= 0.05 else "")
     )
 

@@ -31,9 +31,8 @@ def _shown(metric: str, value: float) -> str:
 
 def _tile(score: Score) -> tuple[str, str, str]:
     low, high = (score.high, score.low) if score.metric.startswith("neg_") else (score.low, score.high)
-    remark = (
-        f"{_shown(score.metric, low)} to {_shown(score.metric, high)}; a guess: {_shown(score.metric, score.baseline)}"
-    )
+    interval = f"{_shown(score.metric, low)} to {_shown(score.metric, high)}" if low != high else "on every resample"
+    remark = f"{interval}; a guess: {_shown(score.metric, score.baseline)}"
     return METRICS[score.metric].title, _shown(score.metric, score.model), remark
 
 
@@ -51,7 +50,7 @@ def answer(view: View) -> Iterator[Any]:
             else f"This model reaches {against}"
         )
     else:
-        yield headline(f"{view.project.manifest.name}: a {profile.about.estimator} on {counted(profile.rows, 'row')}")
+        yield headline(f"{view.project.manifest.name}: {profile.about.estimator} on {counted(profile.rows, 'row')}")
     yield _relies_on(view)
     if view.project.manifest.note:
         yield quiet(view.project.manifest.note)
@@ -66,7 +65,7 @@ def _relies_on(view: View) -> list[Any]:
     if profile.medium == "text":
         return ["It takes free text, and relies most on ", link(leading_words(view), "importance"), "."]
     top = top_drivers(view)
-    size = f"It is a {profile.about.estimator} on {counted(len(profile.features), 'feature')}"
+    size = f"This {profile.about.estimator} takes {counted(len(profile.features), 'feature')}"
     return [f"{size}, and relies most on ", *linked(view, top), "."] if top else [f"{size}; none moves its prediction."]
 
 

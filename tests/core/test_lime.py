@@ -68,3 +68,12 @@ def test_it_explains_the_predicted_class_and_repeats_itself():
 
     widths = study.result(LimeWidthsSettings(LimeSettings(0, seed=1)))
     assert widths.weights[widths.widths == first.width][0] == pytest.approx(first.weights)
+
+
+def test_rare_values_of_idle_features_do_not_crowd_out_the_real_reasons():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(np.c_[rng.normal(size=(600, 8)), rng.random((600, 40)) < 0.003]).add_prefix("x")
+    model = LinearRegression().fit(X, X.iloc[:, :8].sum(axis=1))
+    row = int(X.iloc[:, :8].abs().min(axis=1).idxmax())
+    result = study_of(model, X).result(LimeSettings(row, most=8, repeats=1))
+    assert np.flatnonzero(result.weights).tolist() == list(range(8))
