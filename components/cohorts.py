@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from dash import html
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from components.parts import table
-from components.view import View
+from components.view import LinkedCohort, View
 from components.words import Words, capital, counted, percent
 from explainers.rates import Estimate
 from explainers.selection import Cohort, Condition, Span
@@ -37,9 +37,9 @@ def tests_of(view: View, cohort: Cohort) -> list[tuple[str, Cohort]]:
     for each in cohort.conditions:
         rest = tuple(other for other in cohort.conditions if other is not each)
         found.append((words.condition(each, exact=True), replace(cohort, conditions=rest)))
-    if cohort.actual in classes:
+    if cohort.actual is not None and cohort.actual in classes:
         found.append((f"actually {words.choice(cohort.actual)}", replace(cohort, actual=None)))
-    if cohort.decision in classes:
+    if cohort.decision is not None and cohort.decision in classes:
         found.append((f"predicted {words.choice(cohort.decision)}", replace(cohort, decision=None, threshold=None)))
     for span in cohort.predicted:
         own = Words(view.profile, view.preferences, view.about.choice(span.output), "response")
@@ -53,11 +53,17 @@ def described(view: View, cohort: Cohort) -> str:
     return " and ".join(text for text, _ in tests_of(view, cohort)) or "all rows"
 
 
+def for_link(view: View, cohort: Cohort) -> Cohort:
+    """Rows that a kept cohort lists go by its name: there may be thousands, and a chart has many links."""
+    names = [name for name, kept in view.preferences.cohorts.items() if kept.rows and kept.rows is cohort.rows]
+    return LinkedCohort(**asdict(cohort) | {"rows": None}, rows_of=names[0]) if names else cohort
+
+
 def within(view: View, rule: Sequence[Condition] = (), span: Span | None = None, **tests: Any) -> Cohort:
-    """The chosen cohort, or everyone, narrowed by further tests."""
+    """For a link: the chosen cohort, or everyone, narrowed by further tests."""
     cohort = view.cohort or Cohort()
     conditions, spans = tuple(dict.fromkeys((*cohort.conditions, *rule))), cohort.predicted + ((span,) if span else ())
-    return replace(cohort, conditions=conditions, predicted=spans, **tests)
+    return for_link(view, replace(cohort, conditions=conditions, predicted=spans, **tests))
 
 
 def measure_titles(words: Words) -> dict[str, str]:

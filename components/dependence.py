@@ -19,8 +19,8 @@ def pairs_settings(view: View) -> PairsSettings:
     return PairsSettings(view.cohort, view.table_scale, view.preferences.groups, view.output)
 
 
-def plottable(view: View, name: str | None) -> bool:
-    return any(each.name == name and each.kind in ("number", "date", "category") for each in view.profile.features)
+def plottable(view: View) -> list[str]:
+    return [each.name for each in view.profile.features if each.kind in ("number", "date", "category")]
 
 
 def player_of(view: View, feature: str) -> str:
@@ -37,7 +37,7 @@ def partner_of(view: View, feature: str) -> str | None:
     if len({player_of(view, each.name) for each in view.profile.features}) < 2:
         return None
     partner = view.ask(pairs_settings(view)).partner(player_of(view, feature))
-    return column_of(view, partner) if partner and plottable(view, column_of(view, partner)) else None
+    return column_of(view, partner) if partner and column_of(view, partner) in plottable(view) else None
 
 
 def drawn_rows(
@@ -50,7 +50,7 @@ def drawn_rows(
 
 def dependence_plot(view: View, feature: str, to_pair: bool = False) -> Iterator[Any]:
     words, shap, player = view.words, view.ask(view.table_shap), player_of(view, feature)
-    others = [each.name for each in view.profile.features if each.name != feature and plottable(view, each.name)]
+    others = [name for name in plottable(view) if name != feature]
     chosen = view.get("colour") in others
     partner = view.get("colour") if chosen else partner_of(view, feature)
     if others:

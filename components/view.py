@@ -28,6 +28,12 @@ T = TypeVar("T")
 ADDS_UP_IN_MARGINS = re.compile("GradientBoosting|XGB|LGBM|CatBoost|Booster|Logistic")
 
 
+class LinkedCohort(Cohort, frozen=True):
+    """A cohort in a URL, which may name the kept cohort whose listed rows it shares."""
+
+    rows_of: str | None = None
+
+
 class View:
     """It notes each URL parameter that is read, so that the card is drawn again only when one of those changes."""
 
@@ -146,7 +152,12 @@ class View:
             if name and name not in self.preferences.cohorts:
                 raise Inapplicable(f"There is no cohort named “{name}”. Choose another at the top of the page.")
             return self.preferences.cohorts.get(name)
-        return self.parsed("cohort", Cohort, Cohort())
+        tests = msgspec.structs.asdict(self.parsed("cohort", LinkedCohort, LinkedCohort()))
+        if (source := tests.pop("rows_of")) is not None:
+            if source not in self.preferences.cohorts:
+                raise Inapplicable(f"This link narrows the cohort “{source}”, which is no longer kept.")
+            tests["rows"] = self.preferences.cohorts[source].rows
+        return Cohort(**tests)
 
     def rows_used(self, count: int) -> str:
         """For a chart's caption."""

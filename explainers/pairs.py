@@ -36,6 +36,7 @@ def sampled(
     others: np.ndarray,
     differs: np.ndarray,
     players: np.ndarray,
+    outputs: int,
     generator: np.random.Generator,
     draws: int,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -52,9 +53,10 @@ def sampled(
     inside = generator.random((background, draws, count)) < generator.random((background, draws, 1))
     inside, origins = inside.reshape(-1, count), np.repeat(np.arange(background), draws)
 
-    totals = np.zeros(2)[:, None, None, None]  # of the draws, and of their squares
-    within = np.zeros(1)  # of the squared means within each background row
-    step = max(CELLS_PER_CALL // (2 * draws * len(turned) * len(players)), 1) * draws
+    # Draws vary around their own background row's mean. With one for each, the mean of all has to stand in.
+    strata = origins * (draws > 1)
+    sums, squares = np.zeros((strata[-1] + 1, count, count, outputs)), np.zeros((count, count, outputs))
+    step = max(CELLS_PER_CALL // (2 * len(turned) * len(players)), 1)
     for start in range(0, len(origins), step):
         origin, chosen = origins[start : start + step], inside[start : start + step]
         active, chosen = differs[origin], np.stack([chosen, ~chosen], axis=1)  # (draws, 2, players)
@@ -62,21 +64,16 @@ def sampled(
         draw, turn = np.nonzero(needed)
         taken = (chosen[draw] ^ turned[turn, None])[..., players]
         answers = predict(np.where(taken, own, others[origin[draw], None, None]).reshape(-1, len(players)))
-        worth = np.zeros((*needed.shape, 2, answers.shape[1]))
+        worth = np.zeros((*needed.shape, 2, outputs))
         worth[draw, turn] = answers.reshape(len(draw), 2, -1)
 
         joint = worth[:, :1] - worth[:, 1 + first] - worth[:, 1 + second] + worth[:, 1 + count :]
         signs = np.where(chosen[:, 0, first] == chosen[:, 0, second], 0.5, -0.5) * needed[:, 1 + count :]
-        cells = np.zeros((len(origin), count, count, answers.shape[1]))
+        cells = np.zeros((len(origin), count, count, outputs))
         cells[:, first, second] = cells[:, second, first] = signs[..., None] * joint.mean(axis=2)
         cells[:, eye] = cells.sum(axis=2)
-        totals = totals + np.stack([cells.sum(axis=0), np.square(cells).sum(axis=0)])
-        within = within + np.square(cells.reshape(-1, draws, *cells.shape[1:]).mean(axis=1)).sum(axis=0)
+        np.add.at(sums, strata[start : start + step], cells)
+        squares += np.square(cells).sum(axis=0)
 
-    values = totals[0] / len(origins)
-    if draws > 1:  # the differences between background rows are no error
-        spread = (totals[1] - draws * within) / (background * (draws - 1))
-    else:
-        spread = (totals[1] - background * values**2) / (background - 1)
-    values[eye] = 0
-    return values, spread.clip(0) / len(origins)
+    spread = (squares - np.square(sums).sum(axis=0) * len(sums) / len(origins)) / (len(origins) - len(sums))
+    return sums.sum(axis=0) * ~eye[..., None] / len(origins), spread.clip(0) / len(origins)

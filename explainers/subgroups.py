@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explainers.features import cells, kind_of, numbers, plain
+from explainers.grids import grid_of
 from explainers.selection import Condition
 from models.description import Value
 from models.errors import Inapplicable
@@ -73,14 +74,15 @@ class Search:
 
     def __init__(self, frame: pd.DataFrame) -> None:
         each = int(np.clip(MOST_CELLS / frame.size / 2, 1, 19))
-        shares = np.arange(1, each + 1) / (each + 1)
+        shares = np.linspace(0, 1, 2 * each + 4)
         self.conditions: list[Condition] = []
         masks = []
         for label, column in frame.items():
             name, kind, values = str(label), kind_of(column), numbers(column)
             tests: list[tuple[Condition, np.ndarray]] = [(Condition(name, "==", None), np.isnan(values))]
             if kind in ("number", "date"):
-                for at, cut in _cuts(column, shares).items():
+                # From a grid, since plain quantiles all land on a crowded value such as zero.
+                for at, cut in _cuts(grid_of(column, each + 2)[0], shares).items():
                     tests += [(Condition(name, "<=", cut), values <= at), (Condition(name, ">", cut), values > at)]
             elif kind == "category":
                 codes, first, counts = np.unique(values, return_index=True, return_counts=True)

@@ -11,7 +11,7 @@ from benchmarks.peers import Peer
 from benchmarks.subjects import california, saved
 from benchmarks.table import Line, agree
 
-GEOSHAPLEY = Peer("geoshapley", "0.2.1.1")
+GEOSHAPLEY = Peer("geoshapley", "0.2.1.1", also=("matplotlib",))  # which it imports but does not declare
 ROWS, BACKGROUND = 200, 50
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from components.figures import base
-from components.figures.base import MUTED, UP, safe
+from components.figures.base import INK, UP, safe
 from components.figures.effects import Sweep
 from components.parts import Figure
 from components.words import number
@@ -64,7 +64,7 @@ def estimates(
     values, lows, highs = np.array([(each.value, each.low, each.high) for each in found]).T * factor
     below, above = np.nan_to_num(values - lows), np.nan_to_num(highs - values)
     figure = base.bars(labels, values, texts, title, np.where(values < 0, below, above), colours=[UP] * len(values))
-    figure["data"][0]["error_x"] |= {"array": above, "arrayminus": below, "symmetric": False, "color": MUTED}
+    figure["data"][0]["error_x"] |= {"array": above, "arrayminus": below, "symmetric": False, "color": INK}
     figure["data"][0]["customdata"] = list(links)
     figure["layout"]["xaxis"]["ticksuffix"] = "%" if factor == 100 else ""
     return figure

@@ -20,7 +20,8 @@ OTHERS = "all other features"
 
 def cluster_map(words: Words, result: Clusters, shown: np.ndarray, columns: Columns) -> Figure:
     labels = result.labels[shown]
-    dots = Dots(columns, *(result.map[shown].T * words.factor), [f"Cluster {label + 1}" for label in labels])
+    x, y = result.map[shown].T * words.factor
+    dots = Dots(columns, x, y, [f"Cluster {label + 1}" for label in labels])
     traces = [dots.trace(labels == k, f"Cluster {k + 1}", color=SERIES[k]) for k in range(len(result.clusters))]
     leads = [
         [words.name(result.features[j]) for j in largest_first(abs(axis), 2) if abs(axis[j]) > 0.35]

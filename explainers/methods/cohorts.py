@@ -3,16 +3,16 @@
 import numpy as np
 from msgspec.structs import replace
 
+from explainers.methods.interactions import is_black_box
 from explainers.methods.shap import Algorithm, ShapSettings
 from explainers.rates import Estimate, Z, apart, measures
 from explainers.registry import Caveat, Output, Result, Seed, Settings, method
-from explainers.selection import Cohort, Groups, Rows
+from explainers.selection import Cohort, Groups, Rows, sample
 from explainers.study import Study
 from models.description import Scale
 from models.errors import Inapplicable
 
 FEW_ROWS = 30
-MOST_ROWS = 3000  # of each cohort
 BACKGROUND = 16  # without trees: a mean gains more from many rows than from many background rows
 
 
@@ -89,19 +89,15 @@ class GapSettings(Settings[Gap], frozen=True):
 @method("gap")
 def gap(study: Study, settings: GapSettings) -> Gap:
     """The difference of the two sides' mean Shapley values, against one background."""
-    model, scale = study.model, settings.scale
-    asked = ShapSettings(scale=scale, groups=settings.groups, seed=settings.seed)
-    if not model.trees(scale) and model.terms(study.data.take([0]), scale) is None:
+    asked = ShapSettings(scale=settings.scale, groups=settings.groups, seed=settings.seed)
+    if is_black_box(study, settings.scale):
         asked = replace(asked, background=BACKGROUND, walks=1, algorithm="sampled")
-    # As many rows as one whole-table view affords, shared between the sides.
-    limit = min(max(len(study.result(asked).rows) // 2, FEW_ROWS), MOST_ROWS)
-    sides = [
-        study.select(Cohort(rows=tuple(side.tolist())), limit * (1 + (len(side) <= 2 * limit)), settings.seed)
-        for side in _sides(study, settings.rows, settings.other)
-    ]
-    union = np.union1d(*sides)
-    shap = study.result(replace(asked, rows=tuple(union.tolist())))
-    places = [np.searchsorted(union, side) for side in sides]
+    sides, shap = list(_sides(study, settings.rows, settings.other)), study.result(asked)
+    if len(shap.rows) < len(study.data):  # a sample of the table may miss a small cohort, so sample each side
+        limit = max(len(shap.rows) // 2, FEW_ROWS)
+        sides = [sample(side, limit, settings.seed) for side in sides]
+        shap = study.result(replace(asked, rows=tuple(np.union1d(*sides).tolist())))
+    places = [np.searchsorted(shap.rows, side) for side in sides]
     means = [shap.values[place].mean(axis=0) for place in places]
     influence = np.zeros_like(shap.values)  # a row that is on both sides partly cancels itself
     for sign, place, mean in zip((1, -1), places, means, strict=True):

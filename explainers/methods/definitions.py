@@ -1,6 +1,7 @@
 """One row's reasons under other backgrounds and definitions, to see which of them survive."""
 
 from collections.abc import Callable
+from math import isqrt
 from typing import Annotated, Literal
 
 import numpy as np
@@ -18,7 +19,7 @@ from models.errors import Inapplicable
 
 Name = Literal["interventional", "baseline", "path_dependent", "kernel", "integrated_gradients"]
 LEADERS = 3
-CANDIDATES, CANDIDATES_WITHOUT_TREES = 200, 20  # for the baseline
+CANDIDATES, PREDICTIONS = 200, 20_000  # for the baseline; without trees, each is walked to each
 
 
 class Definition(Struct, frozen=True):
@@ -99,7 +100,8 @@ def definitions(study: Study, settings: DefinitionsSettings) -> Definitions:
 def _most_ordinary(study: Study, asked: ShapSettings, ours: Shap) -> int:
     """Of a few background rows, the one whose own Shapley values are smallest."""
     quick = ours.algorithm in ("tree", "linear")
-    rows = tuple(sample(ours.background, CANDIDATES if quick else CANDIDATES_WITHOUT_TREES, asked.seed).tolist())
+    count = CANDIDATES if quick else max(isqrt(PREDICTIONS // (2 * len(ours.features))), 2)
+    rows = tuple(sample(ours.background, count, asked.seed).tolist())
     found = study.result(replace(asked, rows=rows, background=rows, walks=1, algorithm="auto" if quick else "sampled"))
     sizes = np.where(found.rows == ours.rows[0], np.inf, abs(found.values).sum(axis=(1, 2)))
     return int(found.rows[sizes.argmin()])

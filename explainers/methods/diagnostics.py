@@ -9,7 +9,7 @@ from explainers.registry import Output, Result, Settings, method
 from explainers.selection import Rows, sample
 from explainers.study import Study
 
-POINTS, BINS, DOTS = 300, 10, 3000
+POINTS, BINS, DOTS = 200, 10, 3000
 
 
 class Ranking(Struct, frozen=True):
@@ -57,7 +57,7 @@ def diagnostics(study: Study, settings: DiagnosticsSettings) -> Diagnostics:
     if answers.decisions is not None:
         decisions, classes = answers.decisions[rows], len(about.classes)
         if settings.threshold is not None:
-            decisions = study.model.decide(study.data.take(rows), None, settings.threshold, answers.values[rows])
+            decisions = study.model.decide(study.data.frame, None, settings.threshold, answers.values)[rows]
         confusion = np.bincount(truth.astype(int) * classes + decisions, minlength=classes**2).reshape(classes, -1)
         outcomes = truth == about.choice(settings.output)
         ranking = _ranking(values, outcomes) if 0 < outcomes.mean() < 1 else None
@@ -79,7 +79,11 @@ def _ranking(values: np.ndarray, positive: np.ndarray) -> Ranking:
     recall, false_rate, precision = hits / hits[-1], (selected - hits) / (~positive).sum(), hits / selected
     kept = np.unique(np.searchsorted(recall + false_rate, np.linspace(0, 2, POINTS)))  # evenly along the ROC curve
     return Ranking(
-        *(each[kept] for each in (-cuts, selected / len(values), recall, false_rate, precision)),  # type: ignore[misc]
+        cuts=-cuts[kept],
+        selected=selected[kept] / len(values),
+        recall=recall[kept],
+        false_positive_rate=false_rate[kept],
+        precision=precision[kept],
         prevalence=positive.mean(),
         auc=float(np.trapezoid(np.r_[0, recall], np.r_[0, false_rate])),
         average_precision=np.diff(recall, prepend=0) @ precision,

@@ -50,18 +50,24 @@ class InteractionsSettings(Settings[Interactions], frozen=True):
     seed: Seed = 0
 
 
+def is_black_box(study: Study, scale: Scale) -> bool:
+    """Neither a sum of trees nor linear, so that every Shapley value costs predictions."""
+    return not study.model.trees(scale) and study.model.terms(study.data.take([0]), scale) is None
+
+
 @method("interactions")
 def interactions(study: Study, settings: InteractionsSettings) -> Interactions:
     model, data, scale = study.model, study.data, settings.scale
-    alone = ShapSettings(**asdict(settings))
-    first = shap(study, replace(alone, rows=(0,)))  # settles the algorithm and the background
-    count, background, outputs = len(first.features), first.background, len(first.outputs)
-    most = {"exact": MOST_EXACT_PLAYERS, "sampled": MOST_SAMPLED_PLAYERS}.get(first.algorithm, count)
-    if count > most:
+    count = len(players(data, settings.groups)[0])
+    way, most = ("exact", MOST_EXACT_PLAYERS) if settings.algorithm == "exact" else ("sampled", MOST_SAMPLED_PLAYERS)
+    if count > most and (settings.algorithm == "sampled" or is_black_box(study, scale)):
         raise Refusal(
-            f"Without trees, {first.algorithm} interactions are limited to {most} players, and there are {count}. "
+            f"Without trees, {way} interactions are limited to {most} players, and there are {count}. "
             "Put features into `groups`."
         )
+    alone = ShapSettings(**asdict(settings))
+    first = shap(study, replace(alone, rows=(0,)))  # settles the algorithm and the background
+    background, outputs = first.background, len(first.outputs)
     draws = max(settings.walks or -(-DRAWS // len(background)), 2 if len(background) == 1 else 1)
     calls = len(background) * (1 << count if first.algorithm == "exact" else draws * (count + 1) ** 2)
     trees = model.trees(scale) if first.algorithm == "tree" else None
@@ -122,7 +128,7 @@ def _from_predictions(
             continue
         for k, row in enumerate(whole.rows[part]):
             generator = np.random.default_rng([settings.seed, row, 1])
-            found = pairs.sampled(predict, own[k], rest, differs[k], owners, generator, draws)
+            found = pairs.sampled(predict, own[k], rest, differs[k], owners, outputs, generator, draws)
             values[part.start + k], variances[part.start + k] = found
     each = np.arange(count)
     values[:, each, each] = whole.values - values.sum(axis=2)

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from explainers import association
 from explainers.features import cells, kind_of, numbers
+from explainers.grids import grid_of
 from explainers.methods.ice import IceSettings
 from explainers.registry import Result, Seed, Settings, method
 from explainers.selection import Rows
@@ -47,7 +48,7 @@ def ice_split(study: Study, settings: SplitIceSettings) -> SplitIce:
         raise Refusal("Split by another column than the one that is swept.")
     ice = study.result(IceSettings(settings.feature, rows=settings.rows, scale=settings.scale))
     column, found = study.data.column(settings.by).take(ice.rows).reset_index(drop=True), []
-    for rule in bands(column, settings.bands, most_levels=7):
+    for rule in bands(column, settings.bands, most_levels=5):
         if len(curves := ice.values[covered(rule, column.to_frame())]):
             found.append(Band(rule, len(curves), curves.mean(axis=0), *np.percentile(curves, [25, 75], axis=0)))
     return SplitIce(grid=ice.grid, rows=ice.rows, bands=tuple(found))
@@ -86,11 +87,11 @@ def ale(study: Study, settings: AleSettings) -> Ale:
     frame = data.take(rows)
     if frame[name].nunique() < 2:
         raise Inapplicable(f"Local effects need two different values of {name} among the rows.")
+    ends = grid_of(frame[name], min(settings.intervals, max(len(rows) // 10, 1)) + 1)[0]
     values = numbers(frame[name])
-    steps = np.linspace(0, len(rows) - 1, min(settings.intervals, max(len(rows) // 10, 1)) + 1).round().astype(int)
-    holders = np.argsort(values, kind="stable")[steps]
-    ends, first = np.unique(values[holders], return_index=True)
-    holders, interval = holders[first], (np.searchsorted(ends, values) - 1).clip(0)
+    distinct, first = np.unique(values, return_index=True)
+    holders = first[np.searchsorted(distinct, numbers(ends))]  # a row that has each end's value
+    interval = (np.searchsorted(numbers(ends), values) - 1).clip(0)
 
     picks = np.tile(np.arange(len(rows), dtype=np.int32)[:, None], (2, 1, len(data.names)))
     picks[:, :, feature] = holders[[interval, interval + 1]]
@@ -100,7 +101,8 @@ def ale(study: Study, settings: AleSettings) -> Ale:
     shares = (np.r_[counts, 0] + np.r_[0, counts]) / (2 * len(rows))
     centred = accumulate - shares @ accumulate
 
-    grid = cells(frame[name].take(holders))
+    variances = by_interval.var()  # an interval of one row takes the mean of the others
+    variances, grid = variances.fillna(variances.mean()).fillna(0).to_numpy(), cells(ends)
     mean = study.result(IceSettings(name, settings.rows, settings.scale, grid=grid, limit=500)).mean
     others = frame.head(2000).drop(columns=name)
     ties = association.association(frame.head(2000)[[name]], others)[0] if others.shape[1] else np.zeros(1)
@@ -110,7 +112,7 @@ def ale(study: Study, settings: AleSettings) -> Ale:
         grid=grid,
         counts=counts,
         values=centred @ by_interval.mean().to_numpy(),
-        stderr=np.sqrt(centred**2 @ (by_interval.var().fillna(0).to_numpy() / counts[:, None])),
+        stderr=np.sqrt(centred**2 @ (variances / counts[:, None])),
         partial_dependence=mean - shares @ mean,
         closest=str(others.columns[ties.argmax()]) if ties.any() else None,
         association=ties.max(),

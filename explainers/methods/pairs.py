@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from explainers.methods.interactions import DEFAULT_VALUES, InteractionsSettings
+from explainers.methods.interactions import DEFAULT_VALUES, InteractionsSettings, is_black_box
 from explainers.methods.shap import Algorithm, ShapSettings
 from explainers.ranking import largest_first
 from explainers.registry import Output, Result, Settings, method
@@ -34,7 +34,7 @@ def affordable(study: Study, rows: Rows, scale: Scale, groups: Groups, keep: tup
         raise Inapplicable("Interactions need at least two features.")
     settings = InteractionsSettings(rows, scale=scale, groups=groups)
     most = max(isqrt(DEFAULT_VALUES // FEWEST_ROWS // len(model.about.outputs_on(scale))), MOST_PLAYERS)
-    if not model.trees(scale) and model.terms(study.data.take([0]), scale) is None:
+    if is_black_box(study, scale):
         most, algorithm = MOST_PLAYERS, "auto" if len(names) <= MOST_ENUMERATED else "sampled"
         settings = replace(settings, background=BACKGROUND, walks=1, algorithm=algorithm)
     if len(names) <= most + 1:
@@ -106,7 +106,7 @@ def pairs(study: Study, settings: PairsSettings) -> Pairs:
         pooled=sum(map(len, pool.values())),
         sizes=sizes,
         pairs=tuple(listed),
-        noise=noise[ranked[0]],
+        noise=float(noise[ranked[0]]),
         rows=found.rows,
         background=found.background,
         algorithm=found.algorithm,

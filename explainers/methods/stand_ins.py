@@ -58,8 +58,8 @@ def stand_ins(study: Study, settings: StandInsSettings) -> StandIns:
         codes = coarse(frame[name], min(bins, 12) if kind_of(frame[name]) in ("number", "date") else max(bins, 12))
         shape = 2, codes.max() + 1, len(sizes)
         counts = np.bincount(np.ravel_multi_index((half, codes, groups), shape), minlength=np.prod(shape))
-        counts = counts.reshape(shape) + sizes / len(rows)
-        return np.log(counts / counts.sum(axis=1, keepdims=True))[1 - half, codes]
+        smoothed = counts.reshape(shape) + sizes / len(rows)
+        return np.log(smoothed / smoothed.sum(axis=1, keepdims=True))[1 - half, codes]
 
     def recalls(logs: np.ndarray) -> np.ndarray:
         return np.bincount(groups, logs.argmax(axis=1) == groups) / sizes

@@ -25,7 +25,7 @@ from pages.cohorts.making import keep_as
 
 TAB: dict[str, Any] = {"tab": "Clusters", "media": ("table",)}
 COUNTS = {" ": "Best"} | {str(count): str(count) for count in range(2, 9)}
-FORCES = 240
+FORCES = 160
 BLURRED = 0.25  # a silhouette below this means that the clusters run into each other
 
 

@@ -79,7 +79,7 @@ def answer(view: View) -> Iterator[Any]:
     yield caveats(rates)
 
 
-@card("cohorts", "What makes up the gap", region="main", order=1)
+@card("cohorts", "What makes up the gap", region="main", order=1, media=("table",))
 def contributions(view: View) -> Iterator[Any]:
     if not _comparable(view):
         return

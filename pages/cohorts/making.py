@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from components import controls
 from components.cards import ALL_MEDIA, action, card
-from components.cohorts import described, tests_of, within
+from components.cohorts import described, for_link, tests_of, within
 from components.parts import Tools, address, link, quiet, table
 from components.view import View
 from components.words import shortened
@@ -21,6 +21,7 @@ from models.errors import Refusal
 from workspace.preferences import Preferences
 
 LONGEST_NAME = 60
+MOST_LINKED_ROWS = 10_000
 
 
 def keep_as(view: View, name: str, cohort: Cohort) -> str:
@@ -52,7 +53,8 @@ def remove(view: View, fields: dict[str, Any], name: str) -> str:
     view.project.update(
         Preferences, lambda old: replace(old, cohorts={k: v for k, v in old.cohorts.items() if k != name})
     )
-    return address(cohort=cohort)  # still on screen, so that a slip can be undone
+    # It stays on screen, so that a slip can be undone, unless its rows would not fit in an address.
+    return address(cohort=cohort if cohort and len(cohort.rows or ()) <= MOST_LINKED_ROWS else None)
 
 
 def _levels(column: Feature) -> list[Any]:
@@ -72,9 +74,8 @@ def add_filter(view: View, fields: dict[str, Any], name: str, missing: bool = Fa
         rule = [Condition(name, op, end) for op, end in ends.items() if end not in (None, "")]
     if not rule:
         raise Refusal(f"Choose which values of {name} belong to the cohort.")
-    cohort = within(view, rule)
-    view.ask(CensusSettings((cohort,)))
-    return address(cohort=cohort, column=None)
+    view.ask(CensusSettings((Cohort(tuple(rule)),)))  # which refuses a value that the column cannot hold
+    return address(cohort=within(view, rule), column=None)
 
 
 def _value_fields(view: View, column: Feature) -> list[Any]:
@@ -100,7 +101,10 @@ def _value_fields(view: View, column: Feature) -> list[Any]:
 def filters(view: View) -> Iterator[Any]:
     cohort, columns = view.cohort, [each.name for each in (*view.profile.features, *view.profile.extras)]
     chips = [
-        html.Span([shortened(text, 90), link("×", cohort=None if rest == Cohort() else rest)], className="filter")
+        html.Span(
+            [shortened(text, 90), link("×", cohort=None if rest == Cohort() else for_link(view, rest))],
+            className="filter",
+        )
         for text, rest in (tests_of(view, cohort) if cohort else ())
     ]
     yield html.Div(chips, className="filters") if chips else quiet("None yet, so every row counts.")

@@ -24,14 +24,14 @@ APART = 0.2  # of the curves' range
 
 @card("effects", "What it does to each row", region="half", order=20)
 def dependence(view: View) -> Iterator[Any]:
-    if plottable(view, view.feature):
+    if view.feature in plottable(view):
         yield from dependence_plot(view, view.feature, to_pair=True)
 
 
 @card("effects", "Split by a second feature", region="half", order=21)
 def split(view: View) -> Iterator[Any]:
-    others = [each.name for each in view.profile.features if each.name != view.feature and plottable(view, each.name)]
-    if not others or not plottable(view, view.feature):
+    others = [name for name in plottable(view) if name != view.feature]
+    if not others or view.feature not in plottable(view):
         return
     by = view.get("by") if view.get("by") in others else partner_of(view, view.feature) or others[0]
     yield Tools([controls.feature_select(view, by, "by", "By", others)], "title")
@@ -39,7 +39,10 @@ def split(view: View) -> Iterator[Any]:
     lines = []
     for k, band in enumerate(result.bands):
         mean, low, high = (view.pick(each) * words.factor for each in (band.mean, band.low, band.high))
-        lines.append(bands.Curve(rule_words(words, band.rule), mean, SERIES[k % len(SERIES)], (low, high)))
+        name = rule_words(words, band.rule).removeprefix(f"{words.name(by)} is ")
+        lines.append(
+            bands.Curve("other" if band.rule[0].op == "!=" else name, mean, SERIES[k % len(SERIES)], (low, high))
+        )
     sweep = Sweep(words, view.feature, result.grid)
     shaded = " Shading holds the middle half of its rows." if sweep.continuous else ""
     caption = (

@@ -87,7 +87,10 @@ def with_location(view: View) -> Iterator[Any]:
         chosen = player_of(view, view.get("feature"))
         j = result.features.index(chosen) if chosen in result.features else _sizes(view, result).argmax()
         yield Tools([controls.feature_select(view, result.features[j], among=result.features)], "title")
-        what = f"What {view.words.name(result.features[j])} does here, beyond what it does everywhere"
+        what = (
+            f"What {view.words.name(result.features[j])} does here at each row's own value, "
+            "beyond what it does everywhere"
+        )
         yield _map(view, result, result.with_location[:, j], what)
 
 
@@ -96,9 +99,7 @@ def by_place(view: View) -> Iterator[Any]:
     if result := _result(view):
         words, sizes = view.words, _sizes(view, result)
         top, primary = largest_first(sizes, 10), abs(view.pick(result.primary)).mean(axis=0)
-        texts = [
-            f"{words.shift(sizes[j], False)} (apart from the place: {words.shift(primary[j], False)})" for j in top
-        ]
+        texts = [words.shift(sizes[j], False) for j in top]
         figure = bars(
             [words.name(result.features[j]) for j in top], sizes[top] * words.factor, texts, capital(words.unit)
         )

@@ -1,5 +1,6 @@
 """The usual performance charts, each of which leads to its rows."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,6 +35,17 @@ def _result(view: View) -> Diagnostics:
 
 def _rows(view: View, **tests: Any) -> str:
     return address("row", cohort=within(view, **tests), row=None)
+
+
+def _cell(view: View, actual: int, decision: int) -> str:
+    cohort, threshold = view.cohort, tried(view)
+    cut = view.about.threshold if threshold is None else threshold
+    if cohort is None or cohort.decision is None or cohort.threshold == threshold or cut is None:
+        return _rows(view, actual=actual, decision=decision, threshold=threshold)
+    # The cohort goes by a decision at another threshold, which must stay.
+    return _rows(
+        view, actual=actual, span=Span(1, low=math.nextafter(cut, math.inf)) if decision else Span(1, high=cut)
+    )
 
 
 def _rates(view: View, counts: Any) -> tuple[float, float, float, float]:
@@ -85,10 +97,7 @@ def errors(view: View) -> Iterator[Any]:
 @card("overview", "Decisions against the truth", order=42, **CLASSES)
 def confusion(view: View) -> Iterator[Any]:
     counts, names = np.asarray(_result(view).confusion), view.profile.choices
-    links = [
-        [_rows(view, actual=i, decision=j, threshold=tried(view)) if count else "" for j, count in enumerate(line)]
-        for i, line in enumerate(counts)
-    ]
+    links = [[_cell(view, i, j) if count else "" for j, count in enumerate(line)] for i, line in enumerate(counts)]
     numbers = {"actual": names} | {f"predicted {name}": column for name, column in zip(names, counts.T, strict=True)}
     yield Chart(
         figures.confusion(names, counts, links),

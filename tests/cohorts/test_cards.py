@@ -1,6 +1,7 @@
 """Every card on awkward models, tables and cohorts: an answer or a plain reason, never a fault."""
 
 from functools import cache
+from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -145,3 +146,22 @@ def test_a_group_plays_as_one_on_every_card():
     )
     assert "both is a group" in shown["interactions.surface"]
     assert '"both"' in shown["row.both_rows"] and '"lat"' not in shown["row.both_rows"]
+
+
+@pytest.mark.parametrize("tests", [{}, {"decision": 1, "threshold": -0.5}])
+def test_each_cell_of_the_confusion_matrix_has_a_short_link_to_its_own_rows(tests):
+    import_pages()
+    study, card, kept = (
+        study_named("scores"),
+        CARDS["overview.confusion"],
+        {"some": Cohort(rows=tuple(range(10, 90)), **tests)},
+    )
+    (chart,) = card.draw(LocalView(study, card, {"cohort": "some", "try": "0.5"}, cohorts=kept))
+    counts = np.array([chart.table[f"predicted {name}"] for name in (False, True)]).T
+    for count, link in zip(counts.ravel(), np.ravel(chart.figure["data"][0]["customdata"]), strict=True):
+        assert len(link) < 300
+        if count:
+            assert (
+                len(study.select(LocalView(study, card, dict(parse_qsl(urlsplit(link).query)), cohorts=kept).cohort))
+                == count
+            )

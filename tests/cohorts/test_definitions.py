@@ -128,3 +128,11 @@ def test_split_curves_have_each_group_s_slope():
     result = study.result(SplitIceSettings("a", "word"))
     slopes = {band.rule[0].value: (band.count, band.mean[-1, 0] / result.grid[-1]) for band in result.bands}
     assert slopes == {"up": (20, pytest.approx(1)), "down": (20, pytest.approx(-2)), None: (20, 0)}
+
+
+def test_local_effects_follow_a_column_that_is_mostly_zero():
+    X = normal(1000, "ab")
+    X["a"] = np.where(X.b > 1.6, np.exp(X.a), 0)
+    result = formula_study(lambda X: np.minimum(X.a, 1), X).result(AleSettings("a"))
+    assert len(result.grid) == 21
+    np.testing.assert_allclose(result.values[:, 0] - result.values[0], np.minimum(result.grid, 1), atol=1e-12)
