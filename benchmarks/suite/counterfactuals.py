@@ -34,8 +34,9 @@ def run(bench: Bench) -> Iterator[Line]:
             asked = {"rows": rows[:count], "method": method, "count": COUNT}
             dice = DICE.timed("with_dice.counterfactuals", subject, **asked).answer
             theirs, their_valid = _nearest(subject, [each["found"] for each in dice])
+            no_farther = (ours[:count] <= theirs + 1e-9).mean()
             check = (
-                f"All valid (DiCE: {their_valid:.0%}). Nearest no farther on {(ours[:count] <= theirs + 1e-9).mean():.0%}"
+                f"All valid (DiCE: {their_valid:.0%}). Nearest no farther on {no_farther:.0%}"
                 f" of rows; median Gower {np.median(ours[:count]):.4f} against {np.median(theirs):.4f}"
             )
             check += f", and {floor:.4f} by exhaustive search" if count == len(rows) else ""

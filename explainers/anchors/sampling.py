@@ -7,7 +7,7 @@ from explainers.features import numbers
 from explainers.goals import Goal, answers
 from explainers.study import Study
 
-POOL_ROWS, POOL_CELLS = 4000, 2_000_000
+POOL_ROWS, POOL_CELLS = 2048, 2_000_000
 MOST_SAMPLES = 2048  # of one rule
 CELLS_PER_CALL = 1 << 21
 

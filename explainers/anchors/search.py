@@ -12,9 +12,10 @@ BEAM, FIRST_BATCH, BATCH = 2, 24, 48
 RISK, TOLERANCE = 0.1, 0.15  # of choosing a beam that is worse than another by more than the tolerance
 CONTENDERS, TURNS = 6, 5  # outsiders sampled at each turn of KL-LUCB, which saves calls to the model
 ACTIVE_FEATURES, SCREENING_SAMPLES = 24, 2000
-LONGEST, NEARLY = 12, 0.04
-EDGE_SAMPLES = 1024
-SURE = 2.3  # the beta at which a rule is accepted: about two standard errors
+LONGEST, NEARLY, HOPEFULS = 12, 0.04, 12
+WORTH_A_CLAUSE = 1.25  # how much wider a longer rule must be
+EDGE_SAMPLES = 800
+SURE, DOUBT = 2.3, 1.0  # the betas at which a rule is accepted and given up
 
 
 class Search:
@@ -42,9 +43,9 @@ class Search:
             if not rules or sampler.predictions >= self.budget:
                 break
             beam = self._most_precise(rules)
-            accepted = next(filter(self._precise, self._nearly_precise(rules)), None)
+            accepted = next(filter(self._precise, self._nearly_precise(rules)[:HOPEFULS]), None)
             if accepted is not None:
-                best, widest = accepted, coverage[accepted]
+                best, widest = accepted, WORTH_A_CLAUSE * coverage[accepted]
                 rules = [rule for rule in rules if coverage[rule] > widest]
                 beam = self._most_precise(rules)[:1]
             # The most precise rules are narrow. A wide one that just falls short may need only a small clause more.
@@ -93,13 +94,12 @@ class Search:
         """Sample until the bounds say which side of the wanted precision it is on. One that stays unclear fails."""
         hits, tries = self.sampler.tally([rule])
         while True:
-            if tries[0] >= 128:
-                lower, upper = kl_bounds(hits, tries, SURE)[:, 0]
-                if lower >= self.wanted:
+            if tries[0] >= 2 * BATCH:
+                if kl_bounds(hits, tries, SURE)[0] >= self.wanted:
                     return True
-                if upper < self.wanted + 0.2 * (1 - self.wanted) or tries[0] >= MOST_SAMPLES:
+                if kl_bounds(hits, tries, DOUBT)[1] < self.wanted + 0.2 * (1 - self.wanted) or tries[0] >= MOST_SAMPLES:
                     return False
-            hits, tries = self.sampler.extend([rule], max(int(tries[0]), 128))
+            hits, tries = self.sampler.extend([rule], max(int(tries[0]) // 2, 2 * BATCH))
 
     def _widened(self, rule: Rule) -> Rule:
         """Drop each clause, or move its limits, where the rule stays precise enough. The narrowest goes first."""

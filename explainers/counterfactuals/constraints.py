@@ -39,8 +39,7 @@ class Constraint(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
 
     def allows(self, ladder: Ladder, values: np.ndarray, own: float) -> np.ndarray:
         """Which values are changes that it permits. A missing value has no up or down."""
-        stored = values.astype(np.float32) if ladder.dtype == np.float32 else values
-        allowed = ~np.isnan(values) & (stored != own)
+        allowed = ~np.isnan(values) & (values != own)
         if self.direction:
             allowed &= values > own if self.direction == "up" else values < own
         if self.step or self.low is not None or self.high is not None:

@@ -35,7 +35,8 @@ class Ladder:
     @property
     def ends(self) -> tuple[float, float]:
         marks = self.feature.percentiles or (0.0,)
-        return marks[0], marks[-1]
+        low, high = as_written(np.array([marks[0], marks[-1]]), self.dtype).tolist()
+        return low, high
 
     def gaps(self, values: np.ndarray, own: float) -> np.ndarray:
         """Gower's: a share of the column's range, or 1 between levels and from a missing value."""
@@ -62,7 +63,9 @@ class Ladder:
 
     def stated(self, values: np.ndarray) -> np.ndarray:
         """Real rows' values, rounded."""
-        return multiples(values / self.unit, self.step) * self.unit if self.continuous else values
+        return (
+            multiples(values / self.unit, self.step) * self.unit if self.continuous else as_written(values, self.dtype)
+        )
 
     @property
     def step(self) -> float:
@@ -103,6 +106,11 @@ class Ladder:
         return None if np.isnan(number) else int(number) if self.feature.whole and number % 1 == 0 else float(number)
 
 
+def as_written(values: np.ndarray, dtype: Any) -> np.ndarray:
+    """A float32's 0.58 as 0.58, and not as 0.57999998."""
+    return values.astype(np.float32).astype(str).astype(float) if dtype == np.float32 else values
+
+
 def ladders_of(study: Study) -> list[Ladder]:
     columns = zip(study.data.features, study.data.frame.items(), strict=True)
     return study.remember("ladders", lambda: [_ladder(feature, column) for feature, (_, column) in columns])
@@ -117,10 +125,8 @@ def _ladder(feature: Feature, column: pd.Series) -> Ladder:
         return Ladder(feature, column.dtype, distinct[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
     repeats = counts.sum() / len(distinct)
     known = distinct if len(distinct) <= KNOWN_VALUES and repeats >= 3 else np.empty(0)
-    if column.dtype == np.float32:
-        known = known.astype(np.float32).astype(str).astype(float)
     grain = 1.0 if feature.kind == "date" else _grain(distinct[:: -(-len(distinct) // 1000)], feature.whole)
-    return Ladder(feature, column.dtype, known, grain, not 0 < len(known) <= FEW_VALUES)
+    return Ladder(feature, column.dtype, as_written(known, column.dtype), grain, not 0 < len(known) <= FEW_VALUES)
 
 
 def _grain(values: np.ndarray, whole: bool) -> float:

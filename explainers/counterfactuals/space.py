@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from explainers.counterfactuals.constraints import Constraint
-from explainers.counterfactuals.ladders import ladders_of
+from explainers.counterfactuals.ladders import as_written, ladders_of
 from explainers.features import numbers
 from explainers.study import Study
 from models.description import Value
@@ -41,7 +41,7 @@ class Space:
     ) -> None:
         self.study, self.data, self.ladders = study, study.data, ladders_of(study)
         self.cells = [column for _, column in row.items()]
-        self.own = np.array([numbers(column)[0] for column in self.cells])
+        self.own = np.array([as_written(numbers(column), column.dtype)[0] for column in self.cells])
         self.constraints = [Constraint()] * len(self.own)
         for name, constraint in (constraints or {}).items():
             constraint.check(self.data.features[self.data.position(name)])

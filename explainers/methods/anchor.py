@@ -46,7 +46,7 @@ class AnchorSettings(Settings[Anchor], frozen=True):
     low: Bound = None
     high: Bound = None
     threshold: float | None = None
-    budget: Annotated[int, Meta(ge=1000, le=1_000_000)] = 25_000  # predictions, after which no rule is made longer
+    budget: Annotated[int, Meta(ge=1000, le=1_000_000)] = 20_000  # predictions, after which no rule is made longer
     seed: Seed = 0
 
 

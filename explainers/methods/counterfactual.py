@@ -51,7 +51,7 @@ class CounterfactualSettings(Settings[Counterfactuals], frozen=True):
     direction: Literal["up", "down"] | None = None  # for a number without a range; by default towards the middle
     threshold: float | None = None
     count: Annotated[int, Meta(ge=1, le=10)] = 4
-    budget: Annotated[int, Meta(ge=100, le=200_000)] = 2500  # predictions, for combinations of changes
+    budget: Annotated[int, Meta(ge=100, le=200_000)] = 2000  # predictions, for combinations of changes
     seed: Seed = 0
 
 

@@ -84,6 +84,8 @@ def review(view: View) -> Iterator[Any]:
         f"It suggests changing {words.name(name)}, which {sensitive[name]}." for name in suggested if name in sensitive
     ]
     yield from (finding("warning", text) for text in warnings)
+    if favourable(view) == EITHER:
+        yield finding("neutral", "No outcome is set as the favourable one, so these are the reasons for the decision.")
     if not sensitive:
         yield finding("neutral", ["No column is marked as protected. ", link("Mark one", "cohorts", tab="Protected")])
     elif not warnings:

@@ -82,7 +82,7 @@ def test_the_interval_of_a_given_rule_holds_its_true_precision():
     study = study_of(Known(lambda rows: (rows.score > 680) & (rows.debt <= 0.6), list(X)), X)
     row, truth = int(np.flatnonzero((X.score > 680) & (X.debt <= 0.6))[0]), (X.debt <= 0.6).mean()
     scores = [study.result(AnchorSettings(row, rule=(Condition("score", ">", 680),), seed=seed)) for seed in range(60)]
-    assert 52 <= sum(each.interval[0] <= truth <= each.interval[1] for each in scores)
+    assert sum(each.interval[0] <= truth <= each.interval[1] for each in scores) >= 52
     assert scores[0].interval[1] - scores[0].interval[0] == pytest.approx(
         2 * 1.96 * (truth * (1 - truth) / 2000) ** 0.5, rel=0.1
     )
