@@ -163,9 +163,9 @@ class View:
         """For a chart's caption."""
         if self.cohort is not None:
             return f"{counted(count, 'row')} of the cohort"
-        return (
-            f"all {counted(count, 'row')}" if count == self.profile.rows else f"{count:,} of {self.profile.rows:,} rows"
-        )
+        if count < self.profile.rows:
+            return f"{count:,} of {self.profile.rows:,} rows"
+        return f"all {count:,} rows" if count > 1 else "the one row"
 
     @cached_property
     def row(self) -> Row:

@@ -1,6 +1,7 @@
 """Numbers, features and outputs in the user's own words. All of it is plain text, not markup."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -37,7 +38,12 @@ def percent(share: float, decimals: int = 1) -> str:
     step = 10.0**-decimals
     if 0 < share * 100 < step / 2 or 100 - step / 2 <= share * 100 < 100:
         return f"<{step:g}%" if share < 0.5 else f">{100 - step:g}%"
-    return f"{share:.{decimals}%}".replace("-", "−") if math.isfinite(share) else "n/a"
+    return f"{share:z.{decimals}%}".replace("-", "−") if math.isfinite(share) else "n/a"
+
+
+def scored(metric: str, value: float) -> str:
+    """A score as people quote it: errors are positive, unlike scikit-learn's."""
+    return percent(value) if "accuracy" in metric else number(-value if metric.startswith("neg_") else round(value, 3))
 
 
 def counted(count: int, noun: str) -> str:
@@ -49,7 +55,13 @@ def listed(items: Sequence[str], last: str = "and") -> str:
 
 
 def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A name such as pH or x_1 keeps its spelling."""
+    return text if re.match(r"[a-z]+[A-Z\d_]", text) else text[:1].upper() + text[1:]
+
+
+def indefinite(name: str) -> str:
+    """Such as "an IsolationForest". Capitals are spelt out: "an SVC"."""
+    return f"{'an' if re.match('[AEIO]|[FHLMNRSX][A-Z]', name) else 'a'} {name}"
 
 
 def shortened(text: str, length: int) -> str:

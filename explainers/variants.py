@@ -97,7 +97,7 @@ def _windows(study: Study, pool: np.ndarray, settings: VariedSettings) -> list[t
     ordered = pool[np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]]
     count = min(settings.copies, 2 * len(ordered) // FEWEST_ROWS - 1)
     if count < 2:
-        raise Inapplicable(f"Too few rows have a {name} to make two windows of {FEWEST_ROWS}.")
+        raise Inapplicable(f"Too few rows have a value of {name} to make two windows of {FEWEST_ROWS}.")
     edges = np.linspace(0, len(ordered), count + 2).astype(int)
     spans = [ordered[edges[k] : edges[k + 2]] for k in range(count)]
     return [(" to ".join(str(plain(column.iloc[row]))[:10] for row in rows[[0, -1]]), rows) for rows in spans]

@@ -15,7 +15,7 @@ from components.figures.base import bars
 from components.figures.effects import Sweep
 from components.parts import Chart, Tools, address, headline, link, quiet, table
 from components.view import View
-from components.words import capital, counted, listed, percent
+from components.words import capital, counted, listed, percent, scored
 from explainers.comparison import drift, paired
 from explainers.methods.ice import IceSettings
 from explainers.methods.performance import PerformanceSettings, Score
@@ -26,7 +26,6 @@ from explainers.ranking import largest_first
 from explainers.selection import sample
 from models.errors import Inapplicable
 from pages.compare.pair import Pair, pair_of
-from pages.overview.summary import _shown as shown_score
 
 MOST_BARS, MOST_POINTS, LISTED_ROWS, MOST_IDS = 12, 2000, 8, 100_000
 NOTABLY_MISSING = 0.05
@@ -103,7 +102,7 @@ def performance(view: View) -> Iterator[Any]:
 
 def _score(score: Score) -> str:
     ends = (score.high, score.low) if score.metric.startswith("neg_") else (score.low, score.high)
-    return f"{shown_score(score.metric, score.model)} ({' to '.join(shown_score(score.metric, end) for end in ends)})"
+    return f"{scored(score.metric, score.model)} ({' to '.join(scored(score.metric, end) for end in ends)})"
 
 
 @side("What each relies on", 32)

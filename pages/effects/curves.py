@@ -11,7 +11,7 @@ from components.cards import card
 from components.figures import effects as figures
 from components.parts import Chart, Tools, headline
 from components.view import View
-from components.words import capital, counted, listed, percent
+from components.words import capital, listed, percent
 from explainers.methods.ice import IceSettings, PairSettings
 from explainers.methods.support import CurveSupportSettings
 from explainers.ranking import largest_first
@@ -28,9 +28,13 @@ def ice_settings(view: View) -> IceSettings:
 def answer(view: View) -> Iterator[Any]:
     words, ice = view.words, view.ask(ice_settings(view))
     sweep, name, mean = figures.Sweep(words, ice.feature, ice.grid), words.name(ice.feature), view.pick(ice.mean)
+    if len(ice.grid) < 2:
+        yield headline(f"The table has no two values of {name} to compare")
+        yield "A curve tries the values that occur in the table, so this one says nothing about the model."
+        return
     if np.ptp(view.pick(ice.values), axis=1).max() <= FLAT:
         yield headline(f"The {words.quantity} does not change with {name}")
-        yield f"None of the {counted(len(ice.rows), 'row')} tried moves at any of its values."
+        yield f"It stays the same at every value, for {view.rows_used(len(ice.rows))}."
         return
     points = np.flatnonzero(sweep.known) if sweep.continuous else np.arange(len(mean))
     low, high = points[mean[points].argmin()], points[mean[points].argmax()]

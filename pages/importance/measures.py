@@ -51,7 +51,11 @@ def answer(view: View) -> Iterator[Any]:
         return
     yield headline(f"The model relies most on {listed([words.name(feature) for feature in top])}")
     sizes = np.sort(mean_sizes(view, view.ask(view.table_shap)))
-    unused = f" {np.count_nonzero(sizes == 0)} of {len(sizes)} features play no part." if (sizes == 0).any() else ""
+    unused = (
+        f" Nothing comes from {np.count_nonzero(sizes == 0)} of the {len(sizes)} features."
+        if (sizes == 0).any()
+        else ""
+    )
     share = percent(sizes[-len(top) :].sum() / sizes.sum(), 0)
     yield [f"Of all the movement in the {words.quantity}, {share} comes from ", *linked(view, top), f".{unused}"]
 

@@ -15,7 +15,7 @@ from components.figures.base import MUTED, safe, titled
 from components.figures.diagnostics import SHARE, guide
 from components.parts import Chart, address, headline, link
 from components.view import View
-from components.words import capital, number, percent
+from components.words import capital, counted, number, percent
 from explainers.methods.diagnostics import Diagnostics, DiagnosticsSettings, Ranking
 from explainers.selection import Span
 from pages.overview.threshold import TAB, tried
@@ -174,7 +174,8 @@ def calibration(view: View) -> Iterator[Any]:
         [(each.predicted, each.actual.value, each.actual.low, each.actual.high) for each in bins]
     ).T
     texts = [
-        f"{each.actual.count:,} rows: {percent(each.predicted)} predicted, {percent(each.actual.value)} observed"
+        f"{counted(each.actual.count, 'row')}: {percent(each.predicted)} predicted, "
+        f"{percent(each.actual.value)} observed"
         for each in bins
     ]
     links = [_rows(view, span=Span(view.output, each.low, each.high)) for each in bins]

@@ -10,7 +10,7 @@ from components.cards import ALL_MEDIA, card
 from components.drivers import drivers_chart, linked, top_drivers
 from components.parts import Tools, caveats, figures, headline, link, quiet, table
 from components.view import View
-from components.words import capital, counted, number, percent
+from components.words import capital, counted, scored
 from explainers.methods.ice import IceSettings
 from explainers.methods.performance import PerformanceSettings, Score
 from explainers.methods.rows import ListingSettings, Order
@@ -25,15 +25,11 @@ SEEN = {
 }
 
 
-def _shown(metric: str, value: float) -> str:
-    return percent(value) if "accuracy" in metric else number(-value if metric.startswith("neg_") else round(value, 3))
-
-
 def _tile(score: Score) -> tuple[str, str, str]:
     low, high = (score.high, score.low) if score.metric.startswith("neg_") else (score.low, score.high)
-    interval = f"{_shown(score.metric, low)} to {_shown(score.metric, high)}" if low != high else "on every resample"
-    remark = f"{interval}; a guess: {_shown(score.metric, score.baseline)}"
-    return METRICS[score.metric].title, _shown(score.metric, score.model), remark
+    interval = f"{scored(score.metric, low)} to {scored(score.metric, high)}" if low != high else "on every resample"
+    remark = f"{interval}; a guess: {scored(score.metric, score.baseline)}"
+    return METRICS[score.metric].title, scored(score.metric, score.model), remark
 
 
 @card("overview", region="head", order=0, media=ALL_MEDIA)
@@ -42,8 +38,9 @@ def answer(view: View) -> Iterator[Any]:
     if profile.target_columns:
         result = view.ask(PerformanceSettings(view.cohort, view.threshold))
         main = result.scores[0]
-        score = f"{METRICS[main.metric].title} {_shown(main.metric, main.model)}"
-        against = f"{score}, against {_shown(main.metric, main.baseline)} for a guess"
+        title = METRICS[main.metric].title
+        score = f"{title if title.isupper() else title.lower()} {scored(main.metric, main.model)}"
+        against = f"{score}, against {scored(main.metric, main.baseline)} for a guess"
         yield headline(
             f"This model is too weak to be worth explaining: {against}"
             if result.weak
@@ -66,7 +63,9 @@ def _relies_on(view: View) -> list[Any]:
         return ["It takes free text, and relies most on ", link(leading_words(view), "importance"), "."]
     top = top_drivers(view)
     size = f"This {profile.about.estimator} takes {counted(len(profile.features), 'feature')}"
-    return [f"{size}, and relies most on ", *linked(view, top), "."] if top else [f"{size}; none moves its prediction."]
+    if not top:
+        return [f"{size}; none moves its prediction on these rows."]
+    return [f"{size}, and relies most on ", *linked(view, top), "."]
 
 
 @card("overview", "How good is it?", region="main", order=1, media=ALL_MEDIA)
@@ -90,8 +89,12 @@ def drivers(view: View) -> Iterator[Any]:
 
 @card("overview", "Rows worth a look", order=30)
 def notable_rows(view: View) -> Iterator[Any]:
-    words, classes, scored = view.words_on("response"), view.about.task == "classification", view.profile.target_columns
-    kinds: dict[Order, str] = {"wrong": "Confidently wrong" if classes else "Largest error"} if scored else {}
+    words, classes, targets = (
+        view.words_on("response"),
+        view.about.task == "classification",
+        view.profile.target_columns,
+    )
+    kinds: dict[Order, str] = {"wrong": "Confidently wrong" if classes else "Largest error"} if targets else {}
     kinds |= {"borderline": "Borderline"} if classes else {}
     kinds |= {"highest": "Highest", "lowest": "Lowest", "typical": "Typical"}
     settings, lines = ListingSettings(view.cohort, output=view.output, threshold=view.threshold), []
@@ -99,8 +102,10 @@ def notable_rows(view: View) -> Iterator[Any]:
         found = view.ask(msgspec.structs.replace(settings, order=order, count=2 if order == "wrong" else 1))
         for i, row in enumerate(found.rows):
             prediction = words.amount(view.pick(found.predictions[i]))
-            outcomes = [words.decision(found.decisions, i)] * classes + [words.outcome(found.targets, i)] * bool(scored)
+            outcomes = [words.decision(found.decisions, i)] * classes + [words.outcome(found.targets, i)] * bool(
+                targets
+            )
             lines.append(
                 [link(why, "row", order=order, row=row), link(found.labels[i], "row", row=row), prediction, *outcomes]
             )
-    yield table(["Why", "Row", capital(words.quantity), *["Decision"] * classes, *["Actual"] * bool(scored)], lines)
+    yield table(["Why", "Row", capital(words.quantity), *["Decision"] * classes, *["Actual"] * bool(targets)], lines)

@@ -53,7 +53,10 @@ def survival(view: View) -> Iterator[Any]:
         yield headline(f"No feature moves {label} away from its background")
         return
     held = f"{len(result.surviving)} of the {counted(len(result.leaders), 'main reason')} for {label}"
-    yield headline(f"{held} {'holds' if len(result.surviving) == 1 else 'hold'} under all {tried} definitions")
+    verb = "holds" if len(result.surviving) == 1 else "hold"
+    if len(result.leaders) == 1:
+        held, verb = f"The main reason for {label}", "holds" if result.surviving else "does not hold"
+    yield headline(f"{held} {verb} under all {tried} definitions")
     yield [
         *(
             ["Among the top three everywhere, in the same direction: ", *linked(view, list(result.surviving)), ". "]
@@ -144,7 +147,7 @@ def meanings(view: View) -> Iterator[Any]:
             TITLES[each.name],
             meaning[each.name],
             words.amount(each.base),
-            f"{len(each.agrees)} of {len(result.leaders)}",
+            f"{len(each.agrees)} of {len(result.leaders)}" if result.leaders else "–",
         ]
         for each in result.definitions
     ]

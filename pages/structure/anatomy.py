@@ -13,7 +13,7 @@ from components.figures.base import bars
 from components.outline import outline
 from components.parts import Chart, Tools, details, headline, link, quiet, table
 from components.view import View
-from components.words import Words, aligned, capital, counted, listed, number, percent
+from components.words import Words, aligned, capital, counted, indefinite, listed, number, percent
 from explainers.branches import Branch
 from explainers.methods.structure import Coefficient, CoefficientSettings, ExemplarSettings, PipelineSettings, Step
 from explainers.methods.tree import TreeSettings
@@ -34,13 +34,13 @@ MOST_SOURCES, MOST_LANES, MOST_BARS, MOST_LINES, MOST_COLUMNS = 24, 40, 15, 300,
 @card("structure", region="head", order=0)
 def answer(view: View) -> Iterator[Any]:
     found, features = view.ask(PipelineSettings()), len(view.profile.features)
-    yield headline(f"The model is a {found.estimator.name} on {counted(features, 'feature')}")
+    yield headline(f"The model is {indefinite(found.estimator.name)} on {counted(features, 'feature')}")
     steps = list(dict.fromkeys(step.name for lane in found.lanes for step in lane.steps))
     widths = [lane.columns for lane in found.lanes]
     width = "" if None in widths else f", and reach it as {counted(sum(filter(None, widths)), 'column')}"
     way = f"They pass through {listed(steps[:6])}{width}." if steps else "It takes them as they are."
     inner = f" It is built of {listed(found.inner)}." if found.inner else ""
-    yield way + inner + (f" {counted(len(found.dropped), 'feature')} never get there." if found.dropped else "")
+    yield way + inner + (f" It ignores {counted(len(found.dropped), 'feature')}." if found.dropped else "")
 
 
 def _step(step: Step, most: int = 3) -> html.Div:
@@ -170,13 +170,12 @@ def exemplars(view: View) -> Iterator[Any]:
         yield f"It decides {row.label} by the {found.total:,} nearest of its {found.trained:,} training rows."
         weight, note = "Distance", "Distances are the model's own, after its scaling and encoding."
     else:
-        classes = zip(found.by_class or (), view.profile.choices, strict=False)
-        split = listed([f"{count:,} of {name}" for count, name in classes])
+        split = listed([f"{count:,} of {words.choice(k)}" for k, count in enumerate(found.by_class or ())])
         yield (
             f"{found.total:,} of its {found.trained:,} training rows ({percent(found.total / found.trained, 0)}) are "
             f"support vectors{': ' + split if split else ''}. These weigh most for {row.label}."
         )
-        signed = f", towards {view.profile.choices[1]}" if view.about.binary else ""
+        signed = f", towards {words.choice(1)}" if view.about.binary else ""
         weight, note = "Pull", f"A pull is the vector's weight times its kernel with the row{signed}."
     lines: list[list[Any]] = [[html.B(row.label), "", "", *(words.value(f.name, row.values[f.name]) for f in features)]]
     for each in found.exemplars:

@@ -97,7 +97,7 @@ def neighbours(view: View) -> Iterator[Any]:
     if result.already:
         return
     if not result.neighbours:
-        yield quiet(f"The model gives no row of the table {goal_words(view, result.goal)}.")
+        yield quiet(f"No row of the table gets {goal_words(view, result.goal)}.")
         return
     rows = view.ask(ListingSettings(rows=(row.row, *result.neighbours), threshold=view.threshold))
     names = [name for name in by_weight(view) if len(set(rows.values[name])) > 1][:COMPARED_FEATURES]
