@@ -111,9 +111,8 @@ def _link(model: HostedModel, values: np.ndarray, outputs: tuple[str, ...]) -> t
     if margin.shape[1] not in (len(outputs), 1 if len(outputs) == 2 else 0) or not np.isfinite(margin).all():
         return None, ()
     odds = np.exp(np.clip(margin, -700, 700))
-    shares = odds / (1 + odds) if margin.shape[1] == 1 else odds / odds.sum(axis=1, keepdims=True)
     own = values[:, -margin.shape[1] :]
-    name = (
-        "log-odds" if np.allclose(shares, own, atol=1e-4) else "log" if np.allclose(odds, own, rtol=1e-4) else "margin"
-    )
+    # The margins that go into a softmax are not their classes' log-odds.
+    logistic = np.allclose(odds / (1 + odds), own, atol=1e-4)
+    name = "log-odds" if logistic else "log" if np.allclose(odds, own, rtol=1e-4) else "margin"
     return name, outputs[-margin.shape[1] :]

@@ -55,6 +55,7 @@ def slices(study: Study, settings: SlicesSettings) -> Slices:
     truth = truth_of(study, settings.output)[rows]
     if answers.decisions is None:
         losses = abs(study.model.about.pick(answers.values, settings.output) - truth)
+        losses[losses < 1e-12 * abs(truth).max()] = 0  # or an exact model's rounding would make slices
     else:
         losses = answers.decisions != truth
     (seen, unseen), (early, late) = map(data.take, np.array_split(rows, 2)), np.array_split(losses, 2)
