@@ -89,7 +89,11 @@ def measured(words: Words, measure: str, value: float) -> str:
 def with_interval(words: Words, measure: str, estimate: Estimate | None) -> Any:
     if estimate is None:
         return "–"
-    value, low, high = (measured(words, measure, each) for each in (estimate.value, estimate.low, estimate.high))
+    # Student's interval of a few rows can reach past what is possible.
+    chance = measure == "prediction" and words.chance
+    least, most = 0 if chance or measure == "error" else -math.inf, 1 if chance else math.inf
+    ends = max(estimate.low, least), min(estimate.high, most)
+    value, low, high = (measured(words, measure, each) for each in (estimate.value, *ends))
     return [value, html.Small("" if math.isnan(estimate.low) else f"{low} to {high}", className="interval")]
 
 

@@ -112,8 +112,8 @@ def flips(view: View) -> Iterator[Any]:
         else "The change shows no material lean."
     )
     counts = (
-        f" Going {change}, {counted(result.gained, 'row')} become {words.choice(view.output)}, "
-        f"and {result.lost:,} cease to be."
+        f" Going {change}, the model starts to say {words.choice(view.output)} for {counted(result.gained, 'row')}, "
+        f"and stops for {result.lost:,}."
     )
     those = link("See the rows that flip", "row", cohort=Cohort(rows=tuple(result.flipped_rows.tolist())), row=None)
     yield [way, counts * bool(flipped), " ", those if len(result.flipped_rows) else ""]

@@ -71,6 +71,5 @@ def both_rows(view: View) -> Iterator[Any]:
     swap = link(other.label, row=position, against=f"row:{row.row}")
     yield table(["", row.label, swap, "Share of the gap"], lines[:MOST_LINES], numeric=(3,))
     hidden = f" {len(lines) - MOST_LINES:,} smaller differences are not shown." if len(lines) > MOST_LINES else ""
-    yield quiet(
-        f"In {words.unit}. The rows agree in {counted(same, 'feature')}, which explain none of the gap.{hidden}"
-    )
+    agree = f" None of the gap comes from the {counted(same, 'feature')} in which the rows agree." if same else ""
+    yield quiet(f"In {words.unit}.{agree}{hidden}")
