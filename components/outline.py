@@ -25,7 +25,10 @@ def _way(words: Words, branch: Branch) -> str:
     if branch.encoded is None:
         return worded_test(words, test) + ", or missing" * branch.or_missing
     value = number(test.value) if isinstance(test.value, float) else str(test.value)
-    return f"{words.name(test.feature)} ({branch.encoded}) {OPERATORS[test.op]} {value}"
+    return (
+        f"{words.name(test.feature)} ({branch.encoded}) {OPERATORS[test.op]} {value}"
+        + ", or absent" * branch.or_missing
+    )
 
 
 def outline(

@@ -14,7 +14,7 @@ from models.description import Value
 
 Style = Literal["plain", "centred", "derivative"]
 MOST_LINES = 80
-LINE, FADED_LINE = "rgba(28,126,214,0.24)", "rgba(128,128,128,0.1)"
+LINE, FADED_LINE = "rgba(28,126,214,0.24)", "rgba(128,128,128,0.15)"
 FADED = 0.3  # the opacity of a main line where it has left the data
 
 

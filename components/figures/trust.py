@@ -106,7 +106,7 @@ def associations(names: Sequence[str], strength: np.ndarray) -> Figure:
         "zmax": 1,
         "xgap": 1,
         "ygap": 1,
-        "colorscale": [[0, "rgba(128,128,128,0.08)"], [0.5, "#74b3ee"], [1, "#1864ab"]],
+        "colorscale": [[0, "rgba(128,128,128,0.08)"], [0.2, "rgba(28,126,214,0.15)"], [1, UP]],
         "colorbar": {"thickness": 10, "outlinewidth": 0},
         "hovertext": said,
         "hoverinfo": "text",

@@ -53,6 +53,7 @@ class ImportanceSettings(Settings[Importance], frozen=True):
     threshold: float | None = None
     limit: Annotated[int, Meta(ge=2)] | None = None  # how many rows of a cohort or the table; by default, by cost
     seed: Seed = 0
+    only: tuple[str, ...] = ()  # the features or groups to measure; by default all
     floor: bool = False
     refit: bool = False  # shuffle for a copy of the model, on rows that the copy has not seen
 
@@ -107,13 +108,15 @@ def importance(study: Study, settings: ImportanceSettings) -> Importance:
     refitter = Refitter(study) if refits or settings.refit else None
     groups = _with_tied(study, settings.groups) if settings.kind == "grouped" else settings.groups
     names, owners = players(data, groups)
+    wanted = [data.position(member) for name in settings.only for member in groups.get(name, (name,))]
+    chosen = np.unique(owners[wanted]) if wanted else np.arange(len(names))
     name = settings.metric or (PREDICTION_CHANGE if data.targets is None else metrics.offered(about)[0])
     if name == PREDICTION_CHANGE and (refits or settings.floor):
         raise Inapplicable("This compares scores, so it needs a target column and a metric that uses it.")
     if settings.floor and (refits or settings.repeats < 2):
         raise Refusal("A noise floor needs a kind that shuffles, and at least two repeats.")
     affordable = (
-        REFIT_ROWS if refitter else int(np.clip(DEFAULT_PREDICTIONS / len(names) / settings.repeats, 200, 10_000))
+        REFIT_ROWS if refitter else int(np.clip(DEFAULT_PREDICTIONS / len(chosen) / settings.repeats, 200, 10_000))
     )
     rows = study.select(settings.rows, settings.limit or affordable, settings.seed)
     rows = rows if name == PREDICTION_CHANGE else data.known(rows)
@@ -122,19 +125,22 @@ def importance(study: Study, settings: ImportanceSettings) -> Importance:
             "Too few rows are left to hold some out." if refitter else "Shuffling needs at least two rows."
         )
 
-    settings, chosen = msgspec.structs.replace(settings, metric=name), np.arange(len(names))
+    settings, asked = msgspec.structs.replace(settings, metric=name), len(chosen)
+    masks = owners == chosen[:, None]
     if refitter and refits:
-        if len(names) > MOST_REFITTED:
-            chosen = np.sort(
-                largest_first(_shuffled(study, study.model, rows, owners, settings)[1].mean(axis=1), MOST_REFITTED)
-            )
-        baseline, drops = _refitted(refitter, rows, [owners == player for player in chosen], settings)
+        if asked > MOST_REFITTED:
+            costs = _shuffled(
+                study, study.model, sample(rows, 200), masks, msgspec.structs.replace(settings, repeats=1)
+            )[1]
+            kept = np.sort(largest_first(costs[:, 0], MOST_REFITTED))
+            chosen, masks = chosen[kept], masks[kept]
+        baseline, drops = _refitted(refitter, rows, masks, settings)
     elif refitter:
         train, rows = _split(refitter, rows, 0, settings)
-        baseline, drops = _shuffled(study, refitter.fit(train, settings.seed), rows, owners, settings)
+        baseline, drops = _shuffled(study, refitter.fit(train, settings.seed), rows, masks, settings)
     else:
-        baseline, drops = _shuffled(study, study.model, rows, owners, settings)
-    text = f"Only the {len(chosen)} features that cost most when shuffled were refitted, of {len(names):,}."
+        baseline, drops = _shuffled(study, study.model, rows, masks, settings)
+    text = f"Only the {len(chosen)} features that cost most when shuffled were refitted, of {asked:,}."
     return Importance(
         features=tuple(names[player] for player in chosen),
         metric=name,
@@ -145,7 +151,7 @@ def importance(study: Study, settings: ImportanceSettings) -> Importance:
         rows=rows,
         groups=groups,
         floor=_floor(drops) if settings.floor else None,
-        caveats=(Caveat("some-features", text),) if len(chosen) < len(names) else (),
+        caveats=(Caveat("some-features", text),) if len(chosen) < asked else (),
     )
 
 
@@ -162,22 +168,23 @@ def _with_tied(study: Study, groups: Groups) -> Groups:
 
 
 def _shuffled(
-    study: Study, model: Model, rows: np.ndarray, owners: np.ndarray, settings: ImportanceSettings
+    study: Study, model: Model, rows: np.ndarray, masks: np.ndarray, settings: ImportanceSettings
 ) -> tuple[float, np.ndarray]:
+    """The score, and its drops as (players, repeats). `masks` mark each player's features."""
     data, repeats, frame = study.data, settings.repeats, study.data.take(rows)
     targets = None if settings.metric == PREDICTION_CHANGE or data.targets is None else data.targets[rows]
     baseline, scores = scorer(model, frame, targets, str(settings.metric), settings.threshold)
     kept = np.arange(len(rows), dtype=np.min_scalar_type(len(rows)))
     # Every feature gets the same shuffles, so that chance weighs less on their order.
     shared = np.random.default_rng(settings.seed).permuted(np.tile(kept, (repeats, 1)), axis=1)
-    drops = np.empty((owners.max() + 1, repeats))
+    drops = np.empty((len(masks), repeats))
     step = max(CELLS_PER_CALL // (len(rows) * len(model.about.outputs)), 1)
     for player in study.steps(range(len(drops)), "Shuffling features"):
-        orders, members = shared, np.flatnonzero(owners == player)
+        orders, members = shared, np.flatnonzero(masks[player])
         if settings.kind == "conditional":
             orders = within(strata(frame, members, partners(study, members, LEAST_ASSOCIATION, CONDITIONED_ON)), shared)
         for start in range(0, repeats, step):
-            drops[player, start : start + step] = baseline - scores(owners == player, orders[start : start + step])
+            drops[player, start : start + step] = baseline - scores(masks[player], orders[start : start + step])
     return baseline, drops
 
 
@@ -201,11 +208,11 @@ def _split(
 
 
 def _refitted(
-    refitter: Refitter, rows: np.ndarray, members: list[np.ndarray], settings: ImportanceSettings
+    refitter: Refitter, rows: np.ndarray, masks: np.ndarray, settings: ImportanceSettings
 ) -> tuple[float, np.ndarray]:
-    study, nothing = refitter.study, np.zeros_like(members[0])
-    scores = np.empty((len(members) + 1, settings.repeats))
-    tasks = [(repeat, *each) for repeat in range(settings.repeats) for each in enumerate([nothing, *members])]
+    study, nothing = refitter.study, np.zeros_like(masks[0])
+    scores = np.empty((len(masks) + 1, settings.repeats))
+    tasks = [(repeat, *each) for repeat in range(settings.repeats) for each in enumerate([nothing, *masks])]
     for repeat, version, removed in study.steps(tasks, "Refitting the model"):
         train, test = _split(refitter, rows, repeat, settings)
         frame, rng = study.data.take(np.append(train, test)), np.random.default_rng([settings.seed, repeat])

@@ -111,7 +111,7 @@ class Splits:
         if feature.kind == "text":
             return self._as_encoded(node)
         grid, encoded = self._sweep(int(trees.owner[column]))
-        encoded, present = encoded[:, column], grid.notna().to_numpy()
+        encoded, present = encoded[:, column].astype(float), grid.notna().to_numpy()
         left = np.isin(encoded, trees.categories[node]) if node in trees.categories else encoded <= cut
         left = np.where(np.isnan(encoded), trees.missing_left[node], left)
         sides = (left, ~left)
@@ -158,5 +158,9 @@ class Splits:
         if node in trees.categories:
             codes = tuple(trees.categories[node].tolist())
             return [{"test": Condition(name, op, codes), "encoded": "code"} for op in ("in", "!=")]  # type: ignore[arg-type]
-        cut = float(f"{self.thresholds[node]:.7g}")
-        return [{"test": Condition(name, op, cut), "encoded": encoded} for op in ("<=", ">")]  # type: ignore[arg-type]
+        cut, ops = float(self.thresholds[node]), ("<", ">=") if trees.strict else ("<=", ">")
+        missing_left = trees.missing_left[node] if trees.strict else None  # XGBoost takes an absent word for missing
+        return [
+            {"test": Condition(name, op, cut), "encoded": encoded, "or_missing": bool(missing_left == left)}  # type: ignore[arg-type]
+            for op, left in zip(ops, (True, False), strict=True)
+        ]

@@ -67,7 +67,7 @@ def pipeline(view: View) -> Iterator[Any]:
         yield quiet(f"The first {MOST_LANES} of {len(found.lanes):,} routes.")
     if found.dropped:
         yield quiet(f"Dropped on the way: {listed([view.words.name(name) for name in found.dropped[:50]])}.")
-    yield quiet("Read from the saved model. Only settings that differ from the defaults are shown.")
+    yield quiet("Read from the saved model. Most settings that are at their defaults are left out.")
 
 
 def _term(words: Words, each: Coefficient) -> tuple[str, str]:

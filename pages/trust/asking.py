@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from components.drivers import top_drivers
 from components.parts import link
 from components.view import View
-from explainers.methods.importance import ImportanceSettings
+from explainers.methods.importance import MOST_REFITTED, ImportanceSettings
 from explainers.methods.simpler import SimplerSettings
 from explainers.methods.stability import StabilitySettings
 from explainers.methods.structure import PipelineSettings
@@ -39,15 +40,22 @@ def unseen(view: View) -> bool:
     return view.project.manifest.trained_on_rows is False
 
 
+def shortlist(view: View) -> tuple[str, ...]:
+    """In a wide table, further measures are taken only of the features that move predictions most."""
+    return tuple(top_drivers(view, MOST_REFITTED)) if len(view.profile.features) > 2 * MOST_REFITTED else ()
+
+
 def floor_settings(view: View, refit: bool = False) -> ImportanceSettings:
     """Accuracy moves in steps, so it is too blunt to tell a weak feature from noise."""
-    usual, features = offered(view.about), len(view.profile.features)
+    usual, only = offered(view.about), shortlist(view)
+    features = len(only or view.profile.features)
     return ImportanceSettings(
         metric=next((name for name in ("roc_auc", "neg_log_loss") if name in usual), usual[0]),
         repeats=FLOOR_REPEATS,
         rows=view.cohort,
         groups=view.preferences.groups,
         limit=None if refit else min(max(FLOOR_PREDICTIONS // (FLOOR_REPEATS * features), 200), 5000),
+        only=only,
         floor=True,
         refit=refit,
     )

@@ -9,7 +9,7 @@ from dash import html
 from components.cards import card
 from components.parts import address, finding, headline, table
 from components.view import View
-from components.words import capital, counted, listed, number, percent
+from components.words import capital, counted, listed, percent, scored
 from explainers.features import Feature
 from explainers.methods.leaks import LeakSettings
 from explainers.methods.performance import PerformanceSettings
@@ -78,7 +78,9 @@ def _leak(view: View) -> Outcome:
 def _weak(view: View) -> Outcome:
     result = view.ask(PerformanceSettings(view.cohort, view.threshold))
     main = result.scores[0]
-    own, guess = (number(round(value, 3)) for value in (main.model, main.baseline))
+    own, guess = (scored(main.metric, value) for value in (main.model, main.baseline))
+    if not result.weak and main.model <= main.baseline:
+        return "not applicable", "These rows all have the same outcome, so no model can beat a guess."
     return "concern" if result.weak else "passed", f"{METRICS[main.metric].title} {own}, against {guess} for a guess."
 
 
@@ -166,7 +168,7 @@ def _noise(view: View) -> Outcome:
     if idle := measures.noisy(refitted or view.ask(floor_settings(view))):
         return "concern", f"The model reacts to {_names(view, idle)}, but scores as well with random values there."
     if refitted or unseen(view):
-        return "passed", "Every feature that has an effect does better than a random column."
+        return "passed", f"Every feature that has an effect does better than a random column.{measures.narrowed(view)}"
     if view.ask(PipelineSettings()).refits.obstacle:
         return "not applicable", "None was found, but the model may have learnt these rows, and cannot be refitted."
     return "not run", "None was found, but the model may have learnt these rows. A fair test needs one refit."

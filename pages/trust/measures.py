@@ -17,7 +17,7 @@ from explainers.methods.importance import MOST_REFITTED, PREDICTION_CHANGE, REFI
 from explainers.methods.support import CorrelationSettings
 from explainers.ranking import largest_first, ranks
 from pages.importance.measures import metric_titles, most_features, shuffle_settings
-from pages.trust.asking import floor_settings, offer, on_request, unseen
+from pages.trust.asking import floor_settings, offer, on_request, shortlist, unseen
 
 CORRELATED, NOISE = "Correlated features", "Noise"
 REFIT_REPEATS = 3
@@ -31,10 +31,15 @@ KINDS = {
 
 
 def measured(view: View, kind: Any) -> Importance | None:
-    settings = msgspec.structs.replace(shuffle_settings(view), kind=kind)
+    settings = msgspec.structs.replace(shuffle_settings(view), kind=kind, only=shortlist(view))
     if kind in REFIT_KINDS:
         return on_request(view, kind, msgspec.structs.replace(settings, repeats=REFIT_REPEATS))
     return view.ask(settings)
+
+
+def narrowed(view: View) -> str:
+    only = shortlist(view)
+    return f" Only the {len(only)} features with the largest mean |SHAP| were measured." if only else ""
 
 
 def _refit_offer(view: View, kind: str) -> list[Any]:
@@ -74,7 +79,8 @@ def one_kind(view: View) -> Iterator[Any]:
             labels, result.mean[top], aligned(result.mean[top]), _axis(view, result.metric), result.std[top], features
         ),
         f"On {view.rows_used(len(result.rows))}, ± the standard deviation of {result.drops.shape[1]} {how}."
-        + left_out(len(result.features), len(top)),
+        + left_out(len(result.features), len(top))
+        + narrowed(view),
         {"feature": result.features, "mean": result.mean, "standard deviation": result.std},
     )
     yield caveats(result)
@@ -144,7 +150,8 @@ def floor_chart(view: View) -> Iterator[Any]:
         figure,
         f"The tick is the noise floor: a random column of the same values stays below it 39 times in 40. From "
         f"{result.drops.shape[1]} shuffles of {view.rows_used(len(result.rows))}{whose}."
-        + left_out(len(above), len(top)),
+        + left_out(len(above), len(top))
+        + narrowed(view),
         {"feature": result.features, "mean": result.mean, "noise floor": result.floor},
     )
     if not fair:
@@ -157,6 +164,7 @@ def noise_answer(view: View) -> Iterator[Any]:
     idle = noisy(floored(view)[0])
     if not idle:
         yield headline("Every feature that has an effect does better than a random column")
+        yield quiet(narrowed(view))
         return
     yield headline(
         f"{counted(len(idle), 'feature')} {'does' if len(idle) == 1 else 'do'} no better than a random column"
@@ -165,7 +173,7 @@ def noise_answer(view: View) -> Iterator[Any]:
         "The model reacts to ",
         *linked(view, idle[:8]),
         f"{' and others' * (len(idle) > 8)}, but on these rows it scores as well with the values shuffled. "
-        "Do not read meaning into their effects. More rows may yet show a weak one.",
+        "Do not read meaning into such an effect, though more rows may yet confirm a weak one.",
     ]
 
 

@@ -77,14 +77,21 @@ def test_each_kind_of_importance_meets_its_closed_form():
         ), kind
 
 
+def test_some_features_can_be_measured_alone():
+    X = pair(0, 200)
+    study = study_of(linear_model.LinearRegression().fit(X, X.a + 2 * X.c), X, X.a + 2 * X.c)
+    whole, part = (study.result(ImportanceSettings(groups={"g": ("c", "d")}, only=only)) for only in ((), ("g", "a")))
+    assert (part.features, part.mean.tolist()) == (("a", "g"), whole.mean[[0, 2]].tolist())
+
+
 def test_the_noise_floor_stops_noise_but_only_a_refit_sees_through_learning_by_heart():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(1200, 81))).add_prefix("x")
+    X = pd.DataFrame(rng.normal(size=(800, 41))).add_prefix("x")
     y = X.x0 + rng.normal(size=len(X))
-    model = linear_model.LinearRegression().fit(X[:600], y[:600])
-    unseen = study_of(model, X[600:], y[600:]).result(ImportanceSettings(repeats=20, floor=True))
+    model = linear_model.LinearRegression().fit(X[:400], y[:400])
+    unseen = study_of(model, X[400:], y[400:]).result(ImportanceSettings(repeats=20, floor=True))
     assert (unseen.mean > unseen.floor)[0]
-    assert (unseen.mean > unseen.floor)[1:].sum() <= 5  # 2 are expected
+    assert (unseen.mean > unseen.floor)[1:].sum() <= 3  # 1 is expected
 
     X = X.iloc[:, :6]
     study = study_of(ensemble.RandomForestRegressor(10, random_state=0).fit(X, y), X, y)

@@ -6,6 +6,7 @@ import pytest
 from sklearn import compose, decomposition, impute, linear_model, neighbors, preprocessing, svm, tree
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
+from xgboost import XGBRegressor
 
 from explainers.methods.structure import CoefficientSettings, ExemplarSettings, PipelineSettings
 from explainers.methods.tree import TreeSettings
@@ -104,6 +105,18 @@ def test_a_boosters_worded_splits_lead_each_row_down_its_own_path(name):
         found = study.result(TreeSettings(tree=1, row=row, depth=2))
         held = [rows[row] for rows in rows_at(study.data.frame, found.branches)]
         assert held == [branch.on_path for branch in found.branches]
+
+
+def test_xgboosts_cuts_are_worded_through_scaling_and_encoding():
+    X, y = zoo.make_table("words", 0)
+    X = X.assign(a=X.a.round(), b=X.b.round(1))
+    study = study_of(make_pipeline(zoo.encoder(), XGBRegressor(n_estimators=1, max_depth=4)).fit(X, y["number"]), X)
+    found = study.result(TreeSettings(depth=4))
+    assert [branch.encoded for branch in found.branches] == [None] * len(found.branches)
+    # Under squared error, each row's Hessian is 1.
+    assert [branch.count for branch in found.branches] == [
+        rows.sum() for rows in rows_at(study.data.frame, found.branches)
+    ]
 
 
 def test_neighbours_that_are_not_in_the_table_are_put_back_in_its_units():
