@@ -34,7 +34,8 @@ def mined(held: np.ndarray, owners: np.ndarray, labels: np.ndarray, weights: np.
         inside = np.stack([(block.T @ block)[first, second] for block in blocks]) * weights[:, None]
         totals = np.array([len(block) for block in blocks]) * weights
         outside, caught, right = totals[:, None] - inside, inside.sum(axis=0), inside.max(axis=0)
-        purity = sum((part**2).sum(axis=0) / np.maximum(part.sum(axis=0), SLACK) for part in (inside, outside))
+        sides = np.stack([inside, outside])
+        purity = (np.square(sides).sum(axis=1) / np.maximum(sides.sum(axis=1), SLACK)).sum(axis=0)
         measures = (right + outside.max(axis=0), purity, right - 3 * (caught - right))
         useful = np.flatnonzero((caught > 0) & (caught < totals.sum() - SLACK))
         if not len(useful):

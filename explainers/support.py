@@ -36,7 +36,7 @@ class Support:
 
     def encode(self, donors: pd.DataFrame, picks: np.ndarray | None = None) -> np.ndarray:
         """Given or mixed rows as points. To mix the same donors often, encode them once and call `mixed`."""
-        points = np.stack([self.scaled(j, donors.iloc[:, j]) for j in self.columns], axis=1)
+        points = np.stack([self.scaled(j, donors.iloc[:, j]) for j in self.columns.tolist()], axis=1)
         return points if picks is None else self.mixed(points, picks)
 
     def scaled(self, feature: int, values: pd.Series) -> np.ndarray:

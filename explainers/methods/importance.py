@@ -66,7 +66,7 @@ def scorer(
     In version `v`, the `members` (a mask of the features) of row `i` come from row `orders[v, i]`.
     """
     metric = None if targets is None else metrics.metric_named(name, model.about)
-    count, width, reads = *frame.shape, model.reads()
+    (count, width), reads = frame.shape, model.reads()
     kept = np.arange(count, dtype=np.min_scalar_type(count))
 
     def answers(rows: np.ndarray, members: np.ndarray, donors: np.ndarray) -> np.ndarray:

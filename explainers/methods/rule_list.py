@@ -74,8 +74,8 @@ def rule_list(study: Study, settings: RuleListSettings) -> RuleList:
 
     tests = [*(tuple(asked[k][1] for k in candidates[place]) for place in found.order), ()]
     rules = [
-        Rule(*each, int(row.sum()), int(row[each[1]]))
-        for *each, row in zip(tests, verdicts.tolist(), tally, strict=True)
+        Rule(test, verdict, int(row.sum()), int(row[verdict]))
+        for test, verdict, row in zip(tests, verdicts.tolist(), tally, strict=True)
     ]
     score = None if contest.outcome is None else estimate(contest.scores(decisions, contest.outcome))
     by_fold = np.bincount(contest.fold, decisions == contest.outcome) / np.bincount(contest.fold)

@@ -28,7 +28,7 @@ TWINS = 0.7  # a stand-in cannot tell such features apart, so their credit is po
 
 
 class Witness(Struct, frozen=True, kw_only=True):
-    explainer: Literal["SHAP", "LIME"]
+    explainer: str  # SHAP or LIME
     fidelity: float  # of the stand-in, on this explainer's rows
     model: np.ndarray  # (features): each one's share of the credit
     stand_in: np.ndarray
@@ -82,7 +82,7 @@ def scaffolding(study: Study, settings: ScaffoldingSettings) -> Scaffolding:
         witnesses.append(
             Witness(
                 explainer=explainer, fidelity=followed, model=own, stand_in=other, disagreement=moved, flagged=flagged
-            )  # type: ignore[arg-type]
+            )
         )
     underrated = [each.stand_in - each.model for each in witnesses if each.flagged]
     hidden = data.names[np.sum(underrated, axis=0).argmax()] if underrated else None

@@ -89,7 +89,7 @@ def coefficients(study: Study, settings: CoefficientSettings) -> Coefficients:
     scales: list[Scale] = ["link", "response"] if about.link else ["response"]
     scale = next((each for each in scales if model.terms(data.take([0]), each) is not None), None)
     if scale is None:
-        raise Inapplicable("This model is not a weighted sum of separate features, so it has no coefficients.")
+        raise Inapplicable("This model has no coefficients that Whyboard can tie to separate features.")
     sample = data.take(study.select(None, 5000))
     grids = {
         name: (column.head(1), np.ones(1)) if feature.kind == "text" else grid_of(column, GRID_POINTS)

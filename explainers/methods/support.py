@@ -202,7 +202,7 @@ def reliability(study: Study, settings: ReliabilitySettings) -> Reliability:
         distance=distances[0],
         limit=support.limit,
         remoteness=support.remoteness(distances[:1])[0],
-        similar=np.count_nonzero(distances <= support.limit),
+        similar=int((distances <= support.limit).sum()),
         compared=len(support.rows),
         neighbours=neighbours,
         labels=data.labels(neighbours),

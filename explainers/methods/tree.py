@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 GRID_POINTS = 300
 DEEPEST_PATH = 200
 LIGHTGBM_ZERO = 1e-34
+OPERATORS: dict[bool, Any] = {False: ("<=", ">"), True: ("<", ">=")}  # by whether the cut is strict
 Index = Annotated[int, Meta(ge=0)]
 
 
@@ -132,7 +133,7 @@ class Splits:
             return self._as_encoded(node)
         # XGBoost cuts at a value that rows have, and sends those rows right.
         strict = trees.strict and low_left and feature.kind == "number" and trees.columns[column].level is None
-        below, above = ("<", ">=") if strict else ("<=", ">")
+        below, above = OPERATORS[strict]
         return [
             {"test": Condition(feature.name, below if low else above, value), "or_missing": bool(side[~present].any())}
             for low, side in zip((low_left, not low_left), sides, strict=True)
@@ -158,9 +159,9 @@ class Splits:
         if node in trees.categories:
             codes = tuple(trees.categories[node].tolist())
             return [{"test": Condition(name, op, codes), "encoded": "code"} for op in ("in", "!=")]  # type: ignore[arg-type]
-        cut, ops = float(self.thresholds[node]), ("<", ">=") if trees.strict else ("<=", ">")
+        cut, ops = float(self.thresholds[node]), OPERATORS[trees.strict]
         missing_left = trees.missing_left[node] if trees.strict else None  # XGBoost takes an absent word for missing
         return [
-            {"test": Condition(name, op, cut), "encoded": encoded, "or_missing": bool(missing_left == left)}  # type: ignore[arg-type]
+            {"test": Condition(name, op, cut), "encoded": encoded, "or_missing": bool(missing_left == left)}
             for op, left in zip(ops, (True, False), strict=True)
         ]

@@ -37,9 +37,9 @@ def kept(predictor: Predictor, rows: Rows, count: int) -> dict[str, Any] | None:
     encoded = _encoded(predictor, rows)
     if is_a(model, "KNeighborsMixin"):
         distances, found = (each[0][:count] for each in model.kneighbors(encoded[:1]))
-        stored, outcomes = model._fit_X[found], getattr(model, "_y", None)
+        stored, outcomes = model._fit_X[found], np.asarray(getattr(model, "_y", None))
         answer = {"kind": "neighbours", "total": model.n_neighbors, "trained": model._fit_X.shape[0]}
-        answer.update(weights=distances, outcomes=None if np.ndim(outcomes) != 1 else outcomes[found].astype(float))
+        answer.update(weights=distances, outcomes=None if outcomes.ndim != 1 else outcomes[found].astype(float))
     else:
         found, answer = _support_vectors(model, encoded[:1], count)
         stored = model.support_vectors_[found]

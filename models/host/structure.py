@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .estimators import wrapped
-from .inputs import is_a
+from .inputs import Input, is_a
 from .predictor import Predictor
 from .rows import Rows
 from .steps import Codes, OnColumns
@@ -26,7 +26,8 @@ class Strand(NamedTuple):
 
 
 class Walk:
-    def __init__(self) -> None:
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
         self.steps: list[dict[str, Any]] = []
 
     def through(self, step: Any, strands: list[Strand]) -> list[Strand]:
@@ -60,7 +61,7 @@ class Walk:
         name = "LabelEncoder" if isinstance(step, Codes) else type(step).__name__
         self.steps.append({"name": name, "role": _role(step, name), "settings": settings_of(step)})
         strands = [strand._replace(path=(*strand.path, len(self.steps) - 1)) for strand in strands]
-        columns = [Column(k, None) for k in range(len(strands))]
+        columns = [Column(k, Input(self.names[strand.source])) for k, strand in enumerate(strands)]
         with suppress(AttributeError, IndexError, KeyError, TypeError):  # a release that stores things otherwise
             made = columns if isinstance(step, Codes) else trace(step, columns) if apart else None
             if made is not None:
@@ -93,7 +94,7 @@ def settings_of(step: Any) -> dict[str, str]:
 
 def pipeline(predictor: Predictor, rows: Rows) -> dict[str, Any]:
     """A lane holds the features that take one path, and how many columns they become, if that can be told."""
-    walk, model = Walk(), predictor.estimator.model
+    walk, model = Walk(list(rows.frame.columns)), predictor.estimator.model
     strands = [Strand(j) for j in range(len(rows.features))]
     for step in predictor.steps:
         strands = walk.through(step, strands)

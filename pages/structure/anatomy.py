@@ -194,3 +194,10 @@ def exemplars(view: View) -> Iterator[Any]:
     )
     shown = f" The first {len(features)} features." * (len(features) < len(view.profile.features))
     yield quiet(note + guessed + shown)
+
+
+@card("structure", region="bare", order=13)
+def closed(view: View) -> Iterator[Any]:
+    views: tuple[Any, ...] = CoefficientSettings(view.output), TreeSettings(depth=1), ExemplarSettings(view.row.row)
+    if not any(if_applicable(view, each) for each in views):
+        yield quiet("It has no coefficients, trees or stored rows to read. The other pages explain it by its answers.")

@@ -115,9 +115,7 @@ def _unseen(view: View) -> Outcome:
 
 
 def _made_up(view: View) -> Outcome:
-    settings = ScaffoldingSettings(view.output)
-    if (result := view.known(settings)) is None:
-        view.prefetch(settings)
+    if (result := view.known(ScaffoldingSettings(view.output))) is None:
         return "not run", "It takes a few seconds, and refits nothing."
     statuses: dict[str, Status] = {"flagged": "concern", "passed": "passed", "inconclusive": "not applicable"}
     return statuses[result.verdict], made_up.evidence(view.words, result)

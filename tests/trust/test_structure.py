@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import compose, decomposition, impute, linear_model, neighbors, preprocessing, svm, tree
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBRegressor
@@ -33,6 +34,12 @@ def test_each_column_is_followed_through_its_own_steps():
         ((3,), ["transform"], None),
     ]
     assert (found.dropped, found.estimator.settings) == (("e",), {"alpha": "3"})
+
+
+def test_a_vectoriser_of_records_keeps_its_columns_apart():
+    X, y = zoo.make_table("words", 0)
+    model = make_pipeline(DictVectorizer(), linear_model.Ridge()).fit(X.to_dict("records"), y["number"])
+    assert [lane.columns for lane in study_of(model, X).result(PipelineSettings()).lanes] == [4 + 6]
 
 
 def test_coefficients_come_back_in_the_users_units():
