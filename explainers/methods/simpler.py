@@ -35,6 +35,7 @@ class Simpler(Result, frozen=True, kw_only=True):
     metric: Literal["accuracy", "r2"]
     learns: str
     comparison: Comparison
+    margin: float  # how far behind a challenger may be and still match
     model: Estimate | None  # the model's score, or its refits'; fair only when held out or refitted
     challengers: tuple[Challenger, ...]  # the simplest first
     tree: tuple[Branch, ...]
@@ -78,7 +79,7 @@ def simpler(study: Study, settings: SimplerSettings) -> Simpler:
 
     comparison, own, caveats = _model_answers(contest, settings)
     benchmark = None if contest.outcome is None else contest.scores(own, contest.outcome)
-    entries = []
+    entries, margin = [], _margin(contest)
     for key, answered in answers.items():
         scores = None if contest.outcome is None else contest.scores(answered, contest.outcome)
         fair = comparison in ("held out", "refitted")
@@ -92,13 +93,14 @@ def simpler(study: Study, settings: SimplerSettings) -> Simpler:
                 score=None if scores is None else estimate(scores),
                 fidelity=estimate(contest.scores(answered, contest.model)),
                 lead=lead,
-                verdict=_verdict(lead) if lead else None,
+                verdict=_verdict(lead, margin) if lead else None,
             )
         )
     return Simpler(
         metric="accuracy" if contest.classes else "r2",
         learns=contest.learns,
         comparison=comparison,
+        margin=margin,
         model=None if benchmark is None else estimate(benchmark),
         challengers=tuple(entries),
         tree=tree,
@@ -108,8 +110,15 @@ def simpler(study: Study, settings: SimplerSettings) -> Simpler:
     )
 
 
-def _verdict(lead: Estimate) -> Verdict:
-    return "matches" if lead.low >= -MARGIN else "worse" if lead.high < 0 else "unclear"
+def _margin(contest: Contest) -> float:
+    """At most a tenth of a guess's errors. Or else, with a rare class, one answer for all would match any model."""
+    if not contest.classes or contest.outcome is None:
+        return MARGIN
+    return min(MARGIN, float(1 - np.bincount(contest.outcome).max() / len(contest.outcome)) / 10)
+
+
+def _verdict(lead: Estimate, margin: float) -> Verdict:
+    return "matches" if lead.low >= -margin else "worse" if lead.high < 0 else "unclear"
 
 
 def _model_answers(contest: Contest, settings: SimplerSettings) -> tuple[Comparison, np.ndarray, tuple[Caveat, ...]]:

@@ -15,7 +15,7 @@ from components.view import View
 from components.words import Words, capital, counted, listed, number, percent
 from explainers.branches import Branch
 from explainers.contest import Estimate
-from explainers.methods.simpler import MARGIN, Challenger, Simpler
+from explainers.methods.simpler import Challenger, Simpler
 from pages.trust.asking import offer, on_request, simpler_settings, unseen
 
 TAB = "Would something simpler do?"
@@ -135,9 +135,10 @@ def simpler(view: View) -> Iterator[Any]:
         for title, each in zip(titles, entries, strict=True)
     ]
     yield table(["Challenger", "Uses", measure, "Fidelity to the model", "Verdict"], lines)
+    margin = f"{number(100 * result.margin, 2)} points" if result.metric == "accuracy" else number(result.margin)
     yield quiet(
         "Fidelity is the same score, with the model's answers in place of the target. A challenger "
-        f"matches when, with 95% confidence, it is at most {shown(result, MARGIN).replace('.0%', ' points')} behind."
+        f"matches when, with 95% confidence, it is at most {margin} behind."
     )
 
 

@@ -87,3 +87,10 @@ def test_choosing_among_many_noise_columns_earns_nothing():
     X, y = pd.DataFrame(rng.normal(size=(80, 300))).add_prefix("x"), rng.normal(size=80)
     found = study_of(LinearRegression().fit(X, y), X, y).result(SimplerSettings(trained_on_rows=True))
     assert max(each.score.value for each in found.challengers) < 0.05
+
+
+def test_one_answer_for_all_does_not_match_a_model_that_finds_a_rare_class():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 2)), columns=["a", "b"])
+    y = X.a > X.a.quantile(0.99)
+    result = study_of(DecisionTreeClassifier().fit(X, y), X, y).result(SimplerSettings(trained_on_rows=False))
+    assert (result.margin, result.challengers[0].verdict) == (pytest.approx(0.001), "worse")
