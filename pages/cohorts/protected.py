@@ -116,7 +116,7 @@ def flips(view: View) -> Iterator[Any]:
         f"and stops for {result.lost:,}."
     )
     those = link("See the rows that flip", "row", cohort=Cohort(rows=tuple(result.flipped_rows.tolist())), row=None)
-    yield [way, counts * bool(flipped), " ", those if len(result.flipped_rows) else ""]
+    yield [way, counts * bool(result.gained or result.lost), " ", those if len(result.flipped_rows) else ""]
     texts = [words.amount(value) for value in result.predictions]
     figure = bars(values, result.predictions * words.factor, texts, f"Mean {words.quantity}")
     caption = (

@@ -23,6 +23,9 @@ def answer(view: View) -> Iterator[Any]:
     yield headline(words.verdict(row.label, row.prediction, row.decision))
     shap = view.ask(view.row_shap)
     sentences = two_sentences(view.words, reasons(view, shap, row.values))
+    if view.row_shap.background is not None:
+        other = view.ask(RowSettings(int(shap.background[0]))).label if len(shap.background) == 1 else None
+        sentences.append(f" That is compared with {other or view.get('against')}.")
     if row.target is not None:
         actual = row.target[min(view.output, len(row.target) - 1)]
         sentences.append(
