@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from msgspec.structs import replace
-from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingClassifier
 
 from explainers.methods.geoshapley import GeoShapleySettings, coordinates
 from explainers.methods.interactions import InteractionsSettings
@@ -15,6 +15,7 @@ from tests import zoo
 from tests.cohorts.conftest import formula_study, normal
 from tests.studies import study_of
 from tests.trees.truth import coalition_worths, interaction_values
+from workspace.demos.loans import WORDS, applications
 
 CASES = zoo.cases()
 OTHERS = (
@@ -140,3 +141,14 @@ def test_a_model_that_ignores_the_place_gets_no_place_effects():
 def test_words_that_only_contain_lat_are_no_coordinates():
     study = formula_study(lambda X: X.sum(axis=1), normal(20, ["late payments", "population", "belongings"]))
     assert coordinates(study.data.features) is None
+
+
+@pytest.mark.parametrize("planted", [True, False])
+def test_a_booster_s_log_odds_show_the_planted_interaction_alone(planted):
+    table = applications(4000, seed=2, planted=planted)
+    X = table.drop(columns=["application", "decision"]).astype(dict.fromkeys(WORDS, "category"))
+    model = HistGradientBoostingClassifier(max_iter=60, max_depth=4, random_state=0).fit(X, table["decision"])
+    found = study_of(model, X[:500]).result(PairsSettings(scale="link"))
+    assert [{each.first, each.second} for each in found.pairs if each.strong] == [
+        {"debt ratio", "late payments"}
+    ] * planted
