@@ -1,15 +1,25 @@
 """Run Whyboard and its peers side by side, check that the answers agree, and print the table."""
 
 import argparse
+import compileall
 import importlib
 import pkgutil
+import subprocess
 import sys
 import time
 import traceback
 
 from benchmarks import suite
-from benchmarks.bench import benching
+from benchmarks.bench import APP, benching
 from benchmarks.table import Line, machine, markdown
+
+
+def _compile() -> None:
+    """What installing does, and the peers get too: bytecode, and here also the kernels."""
+    for package in APP.parent.glob("*/__init__.py"):
+        if package.parent.name != __package__:
+            compileall.compile_dir(package.parent, quiet=2)
+    subprocess.run([sys.executable, "-c", "import models.trees; models.trees.warm_up()"], cwd=APP.parent, check=True)
 
 
 def main() -> int:
@@ -20,6 +30,7 @@ def main() -> int:
     if unknown := set(names) - set(known):
         parser.error(f"there is no benchmark {', '.join(unknown)}; there are: {', '.join(known)}")
 
+    _compile()
     lines: list[Line] = []
     failed = []
     with benching() as bench:

@@ -103,10 +103,13 @@ class HostedModel:
         for start in range(0, rows, step):
             self.pause()
             if picks is None:
-                part = donors if rows <= step else donors.iloc[start : start + step], None
+                parts.append(
+                    self._predict_part(
+                        donors if rows <= step else donors.iloc[start : start + step], None, scale, encode_once
+                    )
+                )
             else:
-                part = _compact(donors, picks[start : start + step])
-            parts.append(self._predict_part(*part, scale, encode_once))
+                parts.append(self._predict_part(*_compact(donors, picks[start : start + step]), scale, encode_once))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _predict_part(self, donors: pd.DataFrame, picks: np.ndarray | None, scale: str, once: bool) -> np.ndarray:

@@ -113,7 +113,7 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
         if trees:
             values[part] = trees.shapley(frame, others, scale, owners, within(study, part, len(rows), DOING))
         elif algorithm == "linear":
-            np.add.at(values[part], (slice(None), owners), model.terms(frame, scale) - mean_terms)  # type: ignore[operator]
+            np.add.at(values[part], (slice(None), owners), model.terms(frame, scale) - mean_terms)  # type: ignore[arg-type, operator]
         else:
             donors = pd.concat([frame, others], ignore_index=True)
             own, rest = np.split(np.arange(len(donors), dtype=np.min_scalar_type(len(donors))), [len(frame)])

@@ -41,7 +41,7 @@ class Packed(NamedTuple):
 
 
 @inline
-def goes_right(node: Any, sets: np.ndarray, value: float) -> int:
+def goes_right(node: Any, sets: np.ndarray, value: float) -> Any:
     if node.by_set:
         return np.int64(sets[np.uint64(np.int64(node.threshold + value))])
     return np.int64((value > node.threshold) | ((value != value) & (node.lane & 1 == 1)))
@@ -173,7 +173,7 @@ def _array(values: np.ndarray, kind: type, size: int, allowed: range | None = No
     _require(values.shape == (size,) and values.dtype == kind)
     if allowed is not None and size:
         _require(allowed.start <= values.min() and values.max() < allowed.stop)
-    return np.require(values, requirements="CAW")
+    return np.require(values, requirements=["C", "A", "W"])
 
 
 @kernel

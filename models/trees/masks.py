@@ -31,8 +31,8 @@ class Groups(NamedTuple):
         return Groups(np.empty((words, entries), np.int64), np.empty(entries), np.empty(entries, np.uint32))
 
 
-class Index(NamedTuple):
-    """Scratch arrays."""
+class Finder(NamedTuple):
+    """Scratch arrays for finding equal masks, and partners."""
 
     table: np.ndarray  # one more than the group at each spot; all zero between uses
     spots: np.ndarray
@@ -40,9 +40,9 @@ class Index(NamedTuple):
     alive: np.ndarray
 
     @staticmethod
-    def sized(side: int, entries: int) -> Index:
+    def sized(side: int, entries: int) -> Finder:
         table = np.zeros(max(1 << DIRECT_BITS, 8 * entries), np.uint32)
-        return Index(table, np.empty(entries, np.uint32), np.empty(4 * side, np.int64), np.empty(entries, np.uint32))
+        return Finder(table, np.empty(entries, np.uint32), np.empty(4 * side, np.int64), np.empty(entries, np.uint32))
 
 
 @inline
@@ -93,9 +93,9 @@ def mark_right(
 
 
 @helper
-def group(masks: np.ndarray, middle: int, end: int, slots: int, unused: int, groups: Groups, index: Index) -> Any:
+def group(masks: np.ndarray, middle: int, end: int, slots: int, unused: int, groups: Groups, finder: Finder) -> Any:
     """Merge equal masks, whose lowest `unused` bits are zero. Returns the `middle` and `end` of the groups."""
-    table, spots, words, lowest = index.table, index.spots, words_for(slots), groups.masks[0]
+    table, spots, words, lowest = finder.table, finder.spots, words_for(slots), groups.masks[0]
     count = between = 0
     for start, stop in ((0, middle), (middle, end)):
         between, own, of = count, masks[0, start:stop], groups.of[start:stop]
@@ -163,17 +163,17 @@ def partners(masks: np.ndarray, entry: int, noted: int, side: int, clashes: np.n
 
 
 @helper
-def sieve(masks: np.ndarray, middle: int, end: int, side: int, index: Index) -> None:
-    """Set `index.alive` to 1 for each entry that has a partner, and to 0 for the others."""
+def sieve(masks: np.ndarray, middle: int, end: int, side: int, finder: Finder) -> None:
+    """Set `finder.alive` to 1 for each entry that has a partner, and to 0 for the others."""
     short_loops()
-    alive = index.alive
+    alive = finder.alive
     few, many = ((0, middle), (middle, end)) if 2 * middle <= end else ((middle, end), (0, middle))
     clear(alive, end)
     for start in range(few[0], few[1], 64):
         stop, wanted = min(start + 64, few[1]), 0
-        note_clashes(masks, start, stop, side, index.clashes)
+        note_clashes(masks, start, stop, side, finder.clashes)
         for entry in range(many[0], many[1]):
-            bits = partners(masks, entry, stop - start, side, index.clashes)
+            bits = partners(masks, entry, stop - start, side, finder.clashes)
             alive[np.uint64(entry)] |= bits != 0
             wanted |= bits
         for entry in range(start, stop):

@@ -28,7 +28,7 @@ class Donors:
     def sums(self, picks: np.ndarray) -> np.ndarray:
         """For each mixed row, the sum of its leaves."""
         flat, totals = self.flat, np.zeros((len(picks), self.flat.outputs))
-        picks = np.require(picks, np.uint32, "CAW")
+        picks = np.require(picks, np.uint32, ["C", "A", "W"])
         if picks.size and (picks.shape[1] <= flat.owner.max() or picks.max() >= self.matrix.shape[1]):
             raise IndexError("A pick names no donor.")
         self.rows_until_tables -= len(picks)
@@ -70,7 +70,7 @@ def add_leaves(
         for tree in range(len(trees.roots)):
             for row in range(size):
                 rows[row], at[row] = row, trees.roots[tree]
-            active = size
+            active = np.int64(size)
             while active:
                 kept = np.uint64(0)
                 for k in range(active):
@@ -154,7 +154,7 @@ def add_steps(
                     at, points = np.uint64(node.left + (left == 0)), left if left else points
                 ends, sign = points ^ (points << 1), 1.0
                 while ends:
-                    point = np.uint64(lowest_bit(ends))
+                    end = np.uint64(lowest_bit(ends))
                     for k in range(trees.value.shape[1]):
-                        steps[row, point, np.uint64(output + k)] += sign * trees.value[at, k]
+                        steps[row, end, np.uint64(output + k)] += sign * trees.value[at, k]
                     ends, sign = ends & (ends - 1), -sign

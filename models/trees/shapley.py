@@ -81,7 +81,10 @@ def values(
         total /= others * flat.divisor
         if flat.two_shares:
             total[..., 0] = 0 - total[..., 1]
-        result[(span, *np.ix_(*[active] * order))] = total[(slice(None), *[slice(count)] * order)]
+        if pairs:
+            result[span, active[:, None], active] = total[:, :count, :count]
+        else:
+            result[span, active] = total[:, :count]
     if pairs:
         diagonal = np.arange(result.shape[1])
         result[:, diagonal, diagonal] += result[:, diagonal, diagonal] - result.sum(axis=2)
@@ -156,15 +159,15 @@ def walk_trees(
 @inline
 def _prune(level: int, stack: Stack, scratch: Scratch) -> None:
     """Drop the rows, on both sides, that have no partner."""
-    frame, masks, index, distinct = stack.frames[level], stack.masks[level], scratch.index, scratch.distinct
-    middle, end, side, alive = frame[MIDDLE], frame[END], side_for(frame[SLOTS]), index.alive
+    frame, masks, finder, distinct = stack.frames[level], stack.masks[level], scratch.finder, scratch.distinct
+    middle, end, side, alive = frame[MIDDLE], frame[END], side_for(frame[SLOTS]), finder.alive
     if min(middle, end - middle) <= FEW_TO_SIEVE:
-        sieve(masks, middle, end, side, index)
+        sieve(masks, middle, end, side, finder)
     else:
-        between, count = group(masks, middle, end, frame[SLOTS], np.int64(TWIG), distinct, index)
-        sieve(distinct.masks, between, count, side, index)
+        between, count = group(masks, middle, end, frame[SLOTS], np.int64(TWIG), distinct, finder)
+        sieve(distinct.masks, between, count, side, finder)
         alive = scratch.live
         for k in range(end):
-            alive[k] = index.alive[distinct.of[k]]
+            alive[k] = finder.alive[distinct.of[k]]
     frame[MIDDLE], frame[END] = keep(masks, middle, end, side, alive, stack.rows[frame[ROWS]], stack.rows[level])
     frame[ROWS] = level

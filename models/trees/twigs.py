@@ -13,7 +13,7 @@ import numpy as np
 from models.trees.compiling import add_four, clear, helper, inline
 from models.trees.flat import Packed
 from models.trees.leaves import Leaf, solve_pairs, solve_values
-from models.trees.masks import TWIG, Groups, Index, group, keep, mark_right, side_for, sieve, words_for
+from models.trees.masks import TWIG, Finder, Groups, group, keep, mark_right, side_for, sieve, words_for
 
 FEW_TO_SIEVE = 128  # entries on the smaller side
 FEWEST_SLOTS_TO_SIEVE = 5  # with fewer, nearly every entry has a partner
@@ -42,7 +42,7 @@ class Scratch(NamedTuple):
     sums: np.ndarray  # by output: the values of each of `merged`
     touched: np.ndarray  # whether those are in use
     by_player: np.ndarray  # one output's sums, with a cell for each player instead of each slot
-    index: Index
+    finder: Finder
     leaf: Leaf
 
     @staticmethod
@@ -61,7 +61,7 @@ class Scratch(NamedTuple):
             np.empty((width, rows * side**order)),
             np.empty(width, np.bool_),
             np.empty(rows * game.players**order * game.narrow),
-            Index.sized(side, entries),
+            Finder.sized(side, entries),
             Leaf.sized(side, side**order, game.background, rows),
         )
 
@@ -102,7 +102,7 @@ def solve_twig(
                 child = 2 * decisions + 1 + right
                 nodes[child, NODE], nodes[child, PARENT] = node.left + right, place
             decisions += 1
-    middle, end = group(masks, background, len(rows), slots, np.int64(0), merged, scratch.index)
+    middle, end = group(masks, background, len(rows), slots, np.int64(0), merged, scratch.finder)
     clear(merged.weight, middle)
     for k in range(background):
         merged.weight[merged.of[k]] += 1
@@ -138,12 +138,12 @@ def _add_leaf(place: int, value: np.ndarray, middle: int, end: int, slots: int, 
 
     side, live, others, entries = side_for(slots), scratch.counting, middle, end
     if slots >= FEWEST_SLOTS_TO_SIEVE and min(middle, end - middle) <= FEW_TO_SIEVE:
-        sieve(masks, middle, end, side, scratch.index)
-        others, entries = keep(masks, middle, end, side, scratch.index.alive, live, scratch.live)
+        sieve(masks, middle, end, side, scratch.finder)
+        others, entries = keep(masks, middle, end, side, scratch.finder.alive, live, scratch.live)
         live = scratch.live
         if not entries:
             return
-    between, count = group(masks, others, entries, slots, np.int64(TWIG), distinct, scratch.index)
+    between, count = group(masks, others, entries, slots, np.int64(TWIG), distinct, scratch.finder)
     clear(distinct.weight, between)
     for k in range(others):
         distinct.weight[distinct.of[k]] += merged.weight[live[k]]

@@ -224,3 +224,16 @@ def test_nothing_compiles_after_warming_up():
             predicting.swept_sums(case.flat, rows, np.int32(0), rows)
         predicting.Donors(case.flat, case.matrix).sums(np.broadcast_to(np.uint8(0), (3, case.features)))
     assert [len(kernel.signatures) for kernel in kernels] == [1] * 5
+
+
+def test_a_kernel_works_where_no_cache_can_be_written(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    assert compiling.kernel(lambda number: number + 1)(1) == 2
+
+
+def test_a_long_run_reports_its_progress_between_trees(monkeypatch):
+    monkeypatch.setattr(shapley, "NANOSECONDS_PER_ROUND", 1)
+    monkeypatch.setattr(compiling, "THREADS", 1)
+    case, shares = Random(0, splits=20), []
+    shapley.values(case.flat, case.matrix, case.matrix, np.arange(case.features), False, shares.append)
+    assert shares == pytest.approx([0, 1 / 3, 2 / 3])

@@ -63,7 +63,12 @@ def read(predictor: Predictor, rows: Rows, scales: list[str]) -> dict[str, Any] 
         "strict": reader.strict,
         "counts_rows": reader.counts_rows,
         "columns": [
-            {"input": column.source, "level": column.level, "raw": bool(column.raw), "levels": reader.levels.get(j)}
+            {
+                "input": column.source,
+                "level": column.level,
+                "raw": bool(column.raw),
+                "levels": reader.levels.get(int(j)),
+            }
             for j, column in zip(reader.columns, columns)
         ],
     }
@@ -93,7 +98,7 @@ def _joined(trees: list[Tree]) -> dict[str, Any]:
         "column": field("column", np.int32),
         "threshold": field("threshold", np.float64),
         "missing_left": field("missing_left", bool),
-        "count": field("count", np.float32),
+        "count": field("weight", np.float32),
         "value": field("value", np.float64),
         "set_nodes": np.array([node for node, _ in sets], np.int32),
         "set_sizes": np.array([len(codes) for _, codes in sets], np.int32),

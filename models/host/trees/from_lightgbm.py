@@ -45,15 +45,21 @@ class LightGBM(Reader):
         self.zero_is_missing.update(column[~by_set & (missing == ZERO_IS_MISSING)].tolist())
         bounds, words = field("cat_boundaries"), field("cat_threshold")
         places = zip(np.flatnonzero(by_set), threshold[by_set].astype(int))
-        sets = {node: members(words[bounds[place] : bounds[place + 1]]) for node, place in places}
+        sets = {int(node): members(words[bounds[place] : bounds[place + 1]]) for node, place in places}
 
         value = field("leaf_value", float)  # leaves are numbered apart, from -1 down; here they follow the splits
         left, right = (np.where(to < 0, len(column) + ~to, to) for to in (field("left_child"), field("right_child")))
-        leaves = np.full(len(value), -1)
+        left, right, column, threshold, missing_left = (
+            np.append(part, np.full(len(value), -1)) for part in (left, right, column, threshold, missing_left)
+        )
         return Tree(
-            *(np.append(part, leaves) for part in (left, right, column, threshold, missing_left)),
-            np.resize(np.append(field("internal_count"), field("leaf_count")), len(column) + len(value)),
-            np.append(np.zeros(len(column)), value)[:, None],
+            left,
+            right,
+            column,
+            threshold,
+            missing_left,
+            np.resize(np.append(field("internal_count"), field("leaf_count")), len(left)),
+            np.append(np.zeros(len(kind)), value)[:, None],
             sets,
             output,
         )

@@ -60,7 +60,7 @@ class Classic(Reader):
             nodes["missing_go_to_left"] if "missing_go_to_left" in fields else np.zeros(len(nodes), bool),
             nodes["weighted_n_node_samples"],
             value.reshape(len(nodes), -1),
-            {node: self._left_codes(nodes[node]) for node in by_set},
+            {int(node): self._left_codes(nodes[node]) for node in by_set},
         )
 
     def _left_codes(self, node: Any) -> np.ndarray:
@@ -100,7 +100,7 @@ class Histogram(Reader):
             nodes["missing_go_to_left"],
             nodes["count"],
             nodes["value"][:, None],
-            {node: members(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]]) for node in by_set},
+            {int(node): members(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]]) for node in by_set},
             output,
         )
 

@@ -27,7 +27,7 @@ class Tree(NamedTuple):
     column: np.ndarray
     threshold: np.ndarray
     missing_left: np.ndarray
-    count: np.ndarray
+    weight: np.ndarray  # the training weight that reached each node
     value: np.ndarray  # (nodes, width)
     sets: dict[int, Any]
     output: int = 0  # the first of the outputs that `value` adds to
@@ -37,7 +37,7 @@ class Reader:
     precision: Any = np.float32  # what the library casts its inputs to
     absent = 0.0  # how it reads a cell that a sparse matrix leaves out
     strict = False  # whether it writes a split as `<`
-    counts_rows = True  # or else `count` is a weight
+    counts_rows = True  # or else a node's weight is not a number of rows
 
     def __init__(self, estimator: Any) -> None:
         self.estimator, self.model = estimator, estimator.model
