@@ -31,9 +31,7 @@ def weights(study: Study, settings: WeightsSettings) -> Weights:
     terms = model.terms(frame, "link" if model.about.link else "response")
     standardised = signed = None
     if terms is not None:
-        summed = np.zeros((len(frame), len(names), terms.shape[2]))
-        np.add.at(summed, (slice(None), owners), terms)
-        standardised = summed.std(axis=0)
+        standardised = np.stack([terms[:, owners == player].sum(axis=1).std(axis=0) for player in range(len(names))])
         columns = model.ask("linear.coefficients", frame.head(1))
         column_owners = owners[columns["features"]]
         numeric = np.array([study.data.features[j].kind != "category" for j in columns["features"]])

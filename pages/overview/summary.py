@@ -101,7 +101,7 @@ def notable_rows(view: View) -> Iterator[Any]:
     for order, why in kinds.items():
         found = view.ask(msgspec.structs.replace(settings, order=order, count=2 if order == "wrong" else 1))
         for i, row in enumerate(found.rows):
-            prediction = words.amount(view.pick(found.predictions[i]))
+            prediction = words.amount(float(view.pick(found.predictions[i])))
             outcomes = [words.decision(found.decisions, i)] * classes + [words.outcome(found.targets, i)] * bool(
                 targets
             )

@@ -58,7 +58,7 @@ def rows(view: View) -> Iterator[Any]:
     if not total:
         yield quiet("No row matches.")
         return
-    columns = [
+    columns: list[dict[str, Any]] = [
         {"field": "label", "headerName": view.profile.id_column or "Row", "pinned": "left", "sortable": False},
         *([{"field": "decision", "headerName": "Decision", "sortable": False}] if classes else []),
         {"field": "prediction", "headerName": capital(words.quantity)},
@@ -81,7 +81,7 @@ def rows(view: View) -> Iterator[Any]:
             "rowHeight": ROW_PIXELS,
             "headerHeight": ROW_PIXELS,
         },
-        style={"height": (min(total, 8) + 1) * ROW_PIXELS + 16},
+        style={"height": (min(total, 8) + 1) * ROW_PIXELS + 2, "marginBottom": 8},
         className="grid",
     )
     yield Tools([grid], "block")

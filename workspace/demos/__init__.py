@@ -76,7 +76,7 @@ def save(name: str, folder: Path) -> None:
 
 
 def open_demo(projects: Projects, name: str) -> Project:
-    """The demo's project, made now unless it exists. It is fitted in a process of its own, to keep the web one light."""
+    """The demo's project, made now unless it exists. Another process fits it, to keep the web one light."""
     if name not in DEMOS:
         raise Refusal(f"There is no demo {name!r}. The demos are: {', '.join(DEMOS)}.")
     demo = DEMOS[name]
