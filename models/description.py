@@ -9,6 +9,7 @@ from models.errors import Inapplicable, Refusal
 
 Scale = Literal["response", "link"]
 Value = str | int | float | bool | None
+UNSCORED = "The model gives a score that no column of outcomes stands for, so it is explained but not scored."
 
 
 class Input(Struct, frozen=True, kw_only=True):
@@ -49,6 +50,11 @@ class About(Description, frozen=True, kw_only=True):
     @property
     def binary(self) -> bool:
         return self.task == "classification" and len(self.classes) == 2
+
+    @property
+    def estimates_outcome(self) -> bool:
+        """An anomaly score, say, does not: its distance from a target would mean nothing."""
+        return self.task != "score" or (self.response == "probability" and len(self.outputs) == 1)
 
     @property
     def choices(self) -> tuple[str, ...]:

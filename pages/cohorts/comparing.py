@@ -91,6 +91,7 @@ def contributions(view: View) -> Iterator[Any]:
     margins = np.zeros_like(values) if result.margin is None else abs(view.pick(result.margin))
     top = largest_first(abs(values), BARS)
     clear = [j for j in top[:3] if abs(values[j]) > max(margins[j], 0.1 * abs(values).max())]
+    clear = clear if any(values[j] * values.sum() > 0 for j in clear) else []  # those against it do not make it up
     total = f"{words.shift(values.sum())} {'points' if words.chance else 'in ' + words.quantity}"
     parts = [
         [link(words.name(result.features[j]), "effects", feature=result.features[j]), f" ({words.shift(values[j])})"]

@@ -18,6 +18,8 @@ from components.view import View
 from components.words import capital, counted, number, percent
 from explainers.methods.diagnostics import Diagnostics, DiagnosticsSettings, Ranking
 from explainers.selection import Span
+from models.description import UNSCORED
+from models.errors import Inapplicable
 from pages.overview.threshold import TAB, tried
 
 CLASSES: dict[str, Any] = {
@@ -62,6 +64,8 @@ def _rates(view: View, counts: Any) -> tuple[float, float, float, float]:
 
 @card("overview", region="head", order=40, tab=TAB, media=ALL_MEDIA)
 def errors(view: View) -> Iterator[Any]:
+    if not view.about.estimates_outcome:
+        raise Inapplicable(UNSCORED)
     if not view.profile.target_columns:
         yield headline("Scoring the model needs the true outcomes")
         yield [link("Choose a target column", "check"), " to see where it is right and wrong."]

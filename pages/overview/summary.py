@@ -15,6 +15,8 @@ from explainers.methods.ice import IceSettings
 from explainers.methods.performance import PerformanceSettings, Score
 from explainers.methods.rows import ListingSettings, Order
 from explainers.metrics import METRICS
+from models.description import UNSCORED
+from models.errors import Inapplicable
 from pages.importance.measures import shuffle_settings
 from pages.importance.text import leading_words
 
@@ -70,6 +72,8 @@ def _relies_on(view: View) -> list[Any]:
 
 @card("overview", "How good is it?", region="main", order=1, media=ALL_MEDIA)
 def scores(view: View) -> Iterator[Any]:
+    if not view.about.estimates_outcome:
+        raise Inapplicable(UNSCORED)
     if not view.profile.target_columns:
         yield ["The table has no target, so the model is explained but not scored. ", link("Choose one", "check"), "."]
         return

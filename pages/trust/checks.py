@@ -70,7 +70,9 @@ def _leak(view: View) -> Outcome:
     result = view.ask(LeakSettings())
     best = f"{view.words.name(result.features[result.skill.argmax()])} alone predicts {percent(result.skill.max(), 0)}"
     if not result.suspects:
-        return "passed", f"No feature gives the target away: at best, {best} of its variation."
+        unread = " Free text is not searched." * any(each.kind == "text" for each in view.profile.features)
+        most = f": at best, {best} of its variation" if result.skill.any() else ""
+        return "passed", f"No feature gives the target away{most}.{unread}"
     verb = "it is" if len(result.suspects) == 1 else f"{_names(view, result.suspects)} are"
     return "concern", f"{capital(best)} of the target's variation. Check that {verb} known before the outcome."
 

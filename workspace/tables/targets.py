@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explainers.table_report import ClassMatch
-from models.description import About, Value
+from models.description import UNSCORED, About, Value
 from models.errors import Refusal
 from workspace.tables.cells import Cells
 from workspace.tables.labels import is_index, is_outcome
@@ -35,8 +35,10 @@ class Outcomes:
 def outcomes(cells: Cells, columns: tuple[str, ...], about: About, answers: Answers) -> Outcomes:
     if not columns:
         return Outcomes()
+    if not about.estimates_outcome:
+        return Outcomes(note=f"{listed(columns)} is not used as a target. {UNSCORED}")
     wanted = 1 if about.task == "classification" else len(about.outputs)
-    if len(columns) != wanted and about.task != "score":
+    if len(columns) != wanted:
         raise Refusal(
             f"The model predicts {counted(wanted, 'outcome')}, so it needs {counted(wanted, 'target column')} or none, "
             f"but is given {listed(columns)}.",
@@ -47,7 +49,7 @@ def outcomes(cells: Cells, columns: tuple[str, ...], about: About, answers: Answ
     try:
         return Outcomes(columns, np.stack([as_numbers(cells, name) for name in columns], axis=1).astype(float))
     except NotNumbers as error:
-        if about.task == "score" and len(columns) == 1:
+        if about.task == "score":
             return Outcomes(columns, _classes(cells, columns[0], (0, 1), None).values)
         if error.details.get("fix") == "missing_words":
             raise
