@@ -25,6 +25,7 @@ class Dataset:
     class_names: tuple[str, ...] = ()  # the table's words for the model's classes, when they differ
     fills: Mapping[str, Value] = field(default_factory=dict)
     report: TableReport = field(default_factory=TableReport)
+    without_targets: str = "This needs the true outcomes. Choose a target column on the check screen."
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -78,7 +79,7 @@ class Dataset:
     def known(self, rows: np.ndarray) -> np.ndarray:
         """Those of the rows that have a target."""
         if self.targets is None:
-            raise Inapplicable("This needs the true outcomes. Choose a target column on the check screen.")
+            raise Inapplicable(self.without_targets)
         known = rows[~np.isnan(self.targets[rows]).any(axis=1)]
         if not len(known):
             raise Inapplicable("None of these rows has a known outcome.")

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from explainers.dataset import Dataset
 from explainers.table_report import Concern, Match, TableReport
-from models.description import Description
+from models.description import UNSCORED, Description
 from models.errors import Refusal
 from models.examination import described
 from models.hosted import HostedModel
@@ -79,6 +79,8 @@ def open_cells(
     spare += [name for name in (*outcomes.columns, id_column) if name and name not in frame and name not in spare]
     extras = pd.DataFrame({name: columns.extra(cells, name) for name in spare}, index=frame.index, copy=False)
     data = Dataset(frame, extras, outcomes.values, outcomes.columns, id_column, outcomes.class_names, features.fills)
+    if not model.about.estimates_outcome:
+        data.without_targets = UNSCORED
     data.report = TableReport(
         format=cells.format,
         sheets=cells.sheets,
