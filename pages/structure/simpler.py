@@ -37,11 +37,9 @@ def shown(result: Simpler, value: float) -> str:
 
 
 def _ranged(result: Simpler, score: Estimate | None) -> str:
-    return (
-        "–"
-        if score is None
-        else f"{shown(result, score.value)} ({shown(result, score.low)} to {shown(result, score.high)})"
-    )
+    if score is None or score.high < -1e6:  # R² means nothing against answers that do not vary
+        return "–"
+    return f"{shown(result, score.value)} ({shown(result, score.low)} to {shown(result, score.high)})"
 
 
 def _title(result: Simpler, each: Challenger) -> str:
