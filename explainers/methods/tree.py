@@ -158,7 +158,7 @@ class Splits:
         name, encoded = self.data.names[trees.owner[column]], trees.columns[column].level or "encoded"
         if node in trees.categories:
             codes = tuple(trees.categories[node].tolist())
-            return [{"test": Condition(name, op, codes), "encoded": "code"} for op in ("in", "!=")]  # type: ignore[arg-type]
+            return [{"test": Condition(name, op, codes), "encoded": "code"} for op in ("in", "!=")]
         cut, ops = float(self.thresholds[node]), OPERATORS[trees.strict]
         missing_left = trees.missing_left[node] if trees.strict else None  # XGBoost takes an absent word for missing
         return [

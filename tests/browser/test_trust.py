@@ -22,7 +22,7 @@ def project(server):
 def test_a_finding_leads_to_its_evidence_and_refits_wait_to_be_asked(visitor, project):
     visitor.open("overview", project=project).click("Shuffling leaves the data", "overview.findings")
     assert visitor.headline.endswith("asks the model about rows with no data nearby")
-    stability = visitor.click("Trust").page.locator("tr", has_text="unstable-predictions")
+    stability = visitor.click("Trust", "frame.page").page.locator("tr", has_text="unstable-predictions")
     assert "Not run" in stability.inner_text()
     assert visitor.click("Stability of predictions").headline.startswith("Would refits on bootstrap samples")
     assert "hold across refits" in visitor.click("Refit up to 8 copies →").headline
