@@ -1,12 +1,13 @@
 """What the search for changes is asked, and its answers in sentences."""
 
 import re
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
 from dash import html
 
-from components.parts import address, joined
+from components.parts import address, joined, param
 from components.view import View
 from components.words import Words, capital
 from explainers.goals import Goal
@@ -14,7 +15,7 @@ from explainers.methods.counterfactual import Answer, Counterfactuals, Counterfa
 from models.description import Value
 from workspace.recourse import Constraints
 
-NO_PROMISE = "This changes the model's answer. It is no promise about what would happen in the world."
+NO_PROMISE = "This changes the model's answer. It is no promise about the world."
 SOUNDS_PROTECTED = re.compile(
     r"^(applicant |customer |client |patient )?age( years| group| cat)?$|\b(sex|gender|race|ethnic\w*|religion"
     r"|nationality|native country|disability|disabled|marital|pregnan\w+|birth\w*)\b"
@@ -41,20 +42,23 @@ def counterfactual_settings(view: View, **wanted: Any) -> CounterfactualSettings
     """For the chosen row, under the project's constraints. By default: the chosen output, or another decision."""
     kept, names = view.project.document(Constraints), [feature.name for feature in view.profile.features]
     letters = sorted(set(kept.groups.values()))
-    output = None if view.about.binary or view.output == view.row.decision else view.output
+    wanted.setdefault("output", None if view.about.binary or view.output == view.row.decision else view.output)
     return CounterfactualSettings(
         view.row.row,
         frozen=tuple(frozen_features(view)),
         constraints={name: kept.features[name] for name in names if name in kept.features},
         together=tuple(tuple(name for name in names if kept.groups.get(name) == letter) for letter in letters),
         threshold=view.threshold,
-        **{"output": output} | wanted,
+        **wanted,
     )
 
 
 def edits_address(row: int, changes: Mapping[str, Value], page: str | None = "what-if") -> str:
     """The editor with these changes. They name their row, so that they are not carried over to another."""
-    return address(page, row=row, edits={"row": row, "changes": changes} if changes else None, tab=None)
+    edits = {"row": row, "changes": changes} if changes else None
+    return address(
+        page, row=row, edits=edits, loaded=zlib.crc32(param(list(changes)).encode()) if changes else None, tab=None
+    )
 
 
 def words_for(view: View, output: int) -> Words:

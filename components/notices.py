@@ -3,7 +3,6 @@
 from typing import Any
 
 from components.counterfactuals import protected_columns
-from components.reasons import standing
 from components.view import View
 from components.words import Words, capital, listed
 from explainers.methods.reasons import Reasons, ReasonsSettings
@@ -50,7 +49,7 @@ def reasons_of(result: Reasons, place: int) -> list[tuple[str, Value]]:
 
 
 def reason_words(words: Words, name: str, value: Value, grouped: bool) -> str:
-    """The user's own wording, or such as "High debt ratio (0.58)"."""
+    """The user's own wording, or such as "Debt ratio: 0.58, which is above the typical 0.33"."""
     column = None if grouped else words.columns[name]
     shown = "" if column is None or column.kind == "text" else words.value(name, value)
     if own := words.wording.get(name, Wording()).reason:
@@ -59,8 +58,11 @@ def reason_words(words: Words, name: str, value: Value, grouped: bool) -> str:
         return capital(words.name(name))
     if value is None:
         return f"No {words.name(name)} is on record"
-    side = standing(column, value)[0]
-    return capital(f"{side} {words.name(name)} ({shown})".lstrip())
+    typical = column.percentiles[50] if column.kind == "number" and column.distinct > 2 else None
+    if typical is None or not isinstance(value, int | float) or words.value(name, typical) == shown:
+        return f"{capital(words.name(name))}: {shown}"
+    side = "above" if value > typical else "below"
+    return f"{capital(words.name(name))}: {shown}, which is {side} the typical {words.value(name, typical)}"
 
 
 def sensitive_features(view: View) -> dict[str, str]:
@@ -96,7 +98,7 @@ def reasons_table(view: View) -> dict[str, list[Any]]:
             reason_words(words, *each[k], each[k][0] in groups) if k < len(each) else "" for each in found
         ]
         columns[f"feature {k + 1}"] = [each[k][0] if k < len(each) else "" for each in found]
-    columns["order is uncertain"] = result.unsure.any(axis=1).tolist()
+    columns["order is uncertain"] = [bool(each.any()) for each in result.unsure]
     columns["to review"] = [
         "; ".join(f"{words.name(name)} {sensitive[name]}" for name, _ in each if name in sensitive) for each in found
     ]

@@ -13,8 +13,8 @@ from benchmarks.subjects import Subject, adult_forest, german_forest
 from benchmarks.table import Line
 
 DICE = Peer("dice-ml", "0.12", ("pandas<3",))
-ROWS = {"random": 40, "genetic": 5, "kdtree": 5}  # the first is DiCE's best, which a few rows of the others show
-COUNT, EVEN_POINTS, BATCH = 4, 100, 5000
+ROWS = {"random": 40, "genetic": 3, "kdtree": 2}  # the first is DiCE's best, which a few rows of the others show
+COUNT, EVEN_POINTS, FIRST_BATCH = 4, 100, 1000
 
 
 def run(bench: Bench) -> Iterator[Line]:
@@ -66,24 +66,24 @@ def _nearest(subject: Subject, found: list[list[dict[str, Any]]]) -> tuple[np.nd
 def _exhaustive(subject: Subject, row: int) -> float:
     """The nearest flip by one or two changes, over every value in the table and an even grid of each number."""
     X, decision = subject.X, subject.model.predict(subject.X[row : row + 1])
-    features, values, gaps = [-1], [None], [0.0]
-    for j, (name, column) in enumerate(X.items()):
+    values = {}  # by column; the first is the row's own
+    for name, column in X.items():
         even = np.linspace(column.min(), column.max(), EVEN_POINTS).round() if column.dtype.kind in "iuf" else []
-        others = list({*column.unique(), *even} - {column[row]})
-        features += [j] * len(others)
-        values += others
-        gaps += (_gaps(X[name], others, column[row]) / X.shape[1]).tolist()
-    owner, value = np.array(features), np.array(values, object)
-    pairs = np.argwhere(owner[:, None] < owner)
-    distances = np.array(gaps)[pairs].sum(axis=1)
-    order = np.argsort(distances)
-    for start in range(0, len(order), BATCH):
-        batch = order[start : start + BATCH]
-        cells = np.tile(X.iloc[row].to_numpy(), (len(batch), 1))
-        for option in pairs[batch].T:
-            real = np.flatnonzero(owner[option] >= 0)
-            cells[real, owner[option[real]]] = value[option[real]]
-        flips = subject.model.predict(pd.DataFrame(cells, columns=X.columns).astype(X.dtypes)) != decision
+        values[name] = pd.Series(list(dict.fromkeys((column[row], *column.unique(), *even))), dtype=column.dtype)
+    owner = np.repeat(np.arange(X.shape[1]), [len(each) for each in values.values()])
+    place = np.concatenate([np.arange(len(each)) for each in values.values()])
+    gaps = np.concatenate([_gaps(X[name], each, each[0]) for name, each in values.items()]) / X.shape[1]
+    options = np.union1d(np.flatnonzero(place), [0, len(place) - len(values[X.columns[-1]])])  # two change nothing
+    pairs = options[np.argwhere(owner[options, None] < owner[options])]
+    pairs = pairs[np.argsort(gaps[pairs].sum(axis=1))]
+    start, size = 0, FIRST_BATCH
+    while start < len(pairs):
+        batch = pairs[start : start + size]
+        picks = np.zeros((len(batch), X.shape[1]), int)
+        np.put_along_axis(picks, owner[batch], place[batch], axis=1)
+        mixed = pd.DataFrame({name: each.array.take(picks[:, j]) for j, (name, each) in enumerate(values.items())})
+        flips = subject.model.predict(mixed) != decision
         if flips.any():
-            return distances[batch[flips.argmax()]]
+            return gaps[batch[flips.argmax()]].sum()
+        start, size = start + size, min(2 * size, 20_000)
     return np.inf

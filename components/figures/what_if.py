@@ -30,7 +30,7 @@ def curve_figure(
 
     heights = heights * words.factor
     scale = {
-        "range": base.padded(*np.multiply(span, words.factor), 0.08, 0.08),
+        "range": base.padded(span[0] * words.factor, span[1] * words.factor, 0.08, 0.08),
         "ticksuffix": words.suffix,
         "nticks": 5,
     }

@@ -11,7 +11,7 @@ def survivors(aims: np.ndarray, count: int) -> np.ndarray:
     dominates = no_worse & ~no_worse.T
     left, kept = np.arange(len(aims)), np.empty(0, int)
     while len(left) and len(kept) < count:
-        beaten = dominates[left].any(axis=0)[left]
+        beaten = np.logical_or.reduce(dominates[left])[left]
         front, left = left[~beaten], left[beaten]
         kept = np.append(kept, front[np.argsort(-_room(aims[front]), kind="stable")])
     return kept[:count]

@@ -55,7 +55,7 @@ class Space:
         weights = np.array([constraint.cost for constraint in self.constraints]) / len(self.own)
         self.costs = np.full((len(self.genes), self.sizes.max(initial=1)), np.inf)  # (genes, options)
         self.owners = np.full(len(self.own), -1)  # each feature's gene
-        columns = {}
+        columns: dict[int, np.ndarray] = {}
         for g, gene in enumerate(self.genes):
             self.costs[g, : len(gene.values)] = gene.gaps @ weights[list(gene.features)]
             self.owners[list(gene.features)] = g
@@ -144,7 +144,7 @@ class Space:
 
     def _joint(self, features: tuple[int, ...]) -> np.ndarray:
         """Real rows' combinations in which all change. Numbers move the same way, unless they are opposed."""
-        real = self.data.numbers[np.ix_(self.study.select(None, JOINT_ROWS), features)]
+        real = self.data.numbers[np.ix_(self.study.select(None, JOINT_ROWS), np.array(features))]
         real = real[~np.isnan(real).any(axis=1)]
         if len(real) < 2 or any(self.ladders[j].feature.kind in ("text", "image") for j in features):
             return real[:0]

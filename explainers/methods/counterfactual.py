@@ -122,11 +122,12 @@ def _checked(search: Search, candidates: np.ndarray, slipping: int) -> list[Answ
         for j, value in space.moves(candidate).items():
             exact[k, j] = value
     slips = np.repeat(exact[:slipping], SLIPS, axis=0)
-    loose = [j for j in np.flatnonzero(space.owners >= 0) if space.ladders[j].continuous]
+    movable = np.flatnonzero(space.owners >= 0).tolist()
+    loose = [j for j in movable if space.ladders[j].continuous]
     for j in loose:
         slips[:, j] = _slipped(space, j, slips[:, j], search.rng)
     rows = np.vstack([exact, slips])
-    frame = space.frame({j: rows[:, j] for j in np.flatnonzero(space.owners >= 0)}, len(rows))
+    frame = space.frame({j: rows[:, j] for j in movable}, len(rows))
     values, decisions = answers(model, frame, None, goal.threshold)
     met, costs = goal.met(model, values, decisions), space.cost(candidates)
     holds, far = met[len(exact) :].reshape(-1, SLIPS).mean(axis=1), search.support.far(*search.remoteness(candidates))

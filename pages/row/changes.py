@@ -6,7 +6,14 @@ from typing import Any
 from dash import html
 
 from components.cards import card
-from components.counterfactuals import change_words, counterfactual_settings, goal_words, none_found, outcome_words
+from components.counterfactuals import (
+    NO_PROMISE,
+    change_words,
+    counterfactual_settings,
+    goal_words,
+    none_found,
+    outcome_words,
+)
 from components.parts import joined, link, quiet
 from components.view import View
 from components.words import capital
@@ -24,6 +31,8 @@ def _best_two(view: View) -> Iterator[Any]:
         first, *rest = joined([[f"{label} {before} → ", after] for label, before, after in steps])
         outcome = f" gives {outcome_words(view, result.goal, answer)}{', with no data nearby' * answer.far}"
         yield [capital(first), *rest, html.Span(outcome, className="outcome")]
+    if result.found:
+        yield quiet(NO_PROMISE)
     yield html.Div([link("Explore in What if →", "what-if"), link("Reasons notice →", "notice")], className="onward")
 
 

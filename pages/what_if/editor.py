@@ -43,8 +43,9 @@ def editor(view: View) -> Iterator[Any]:
     row, words, features = view.row, view.words_on("response"), view.profile.features
     yield Tools([html.A("Reset", href=edits_address(row.row, {}), className="link")], "title")
     changes = changes_of(view)
-    if len(features) <= MOST_LINES:
-        view.reads.discard("edits")  # every line is on screen, and drawing them again would interrupt typing
+    view.reads.discard("edits")  # drawing the lines again would interrupt typing
+    if len(features) > MOST_LINES:
+        view.get("loaded")  # but a link may change a feature that has no line yet
     places = {feature.name: j for j, feature in enumerate(features)}
     names, search = few_of(view, list(places), list(changes))
     yield search

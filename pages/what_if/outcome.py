@@ -32,10 +32,10 @@ def answer(view: View) -> Iterator[Any]:
     edited = view.ask(WhatIfSettings(row.row, changes, threshold=view.threshold))
     label = f"With {counted(len(changes), 'change')}, {row.label}"
     yield headline(words.verdict(label, edited.prediction, edited.decision))
-    before = f"As it stands, its {words.quantity} is {words.amount(float(view.pick(row.prediction)))}"
+    before = f"Unedited, its {words.quantity} is {words.amount(float(view.pick(row.prediction)))}"
     if row.decision is not None:
         verb = "stays" if edited.decision == row.decision else "flips from"
-        before += f", so the decision {verb} {words.choice(row.decision)}"
+        before = f"The decision {verb} {words.choice(row.decision)}. {before}"
     yield [f"{before}. ", link("Write a reasons notice →", "notice")]
     for names, why in (
         (edited.outside, "lies beyond anything in the table"),
@@ -50,7 +50,7 @@ def answer(view: View) -> Iterator[Any]:
 @card("what-if", "How each feature moves the prediction", region="main", order=2)
 def waterfall(view: View) -> Iterator[Any]:
     row, words, changes = view.row, view.words, changes_of(view)
-    starts = {"average": "Average row", "own": "As it stands"}
+    starts = {"average": "Average row", "own": "Unedited row"}
     start = view.choice("start", starts) if changes else "average"
     yield Tools([controls.select(view, "start", "From", starts, start) if changes else None], "title")
     shap = view.ask(replace(view.row_shap, changes=changes, background=(row.row,) if start == "own" else None))

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from components.cards import ACTIONS, CARDS
 from components.counterfactuals import counterfactual_settings
-from components.notices import favourable, reasons_table
+from components.notices import favourable, reason_words, reasons_table
 from components.parts import Chart, Tools, param
 from components.spreadsheets import as_csv
 from explainers.counterfactuals.constraints import Constraint
@@ -119,3 +119,14 @@ def test_the_favourable_outcome_is_guessed_only_from_plain_names(classes, wanted
     X = pd.DataFrame({"a": np.arange(20.0)})
     study = study_of(LogisticRegression().fit(X, np.repeat(classes, 10)), X)
     assert favourable(KeepingView(study, "notice.letter", {}, tmp_path)) == wanted
+
+
+def test_a_reason_sets_a_number_beside_the_median(tmp_path):
+    words = KeepingView(
+        formula_study(lambda X: X.debt, pd.DataFrame({"debt": range(101)})), "notice.letter", {}, tmp_path
+    ).words
+    assert [reason_words(words, "debt", value, False) for value in (70, 50, None)] == [
+        "Debt: 70, which is above the typical 50",
+        "Debt: 50",
+        "No debt is on record",
+    ]

@@ -66,6 +66,7 @@ def test_from_a_denied_applicant_to_a_printed_notice(visitor, server, lending):
     visitor.click("Reasons notice →")
     reasons = visitor.card("notice.letter").locator("ol li").all_inner_texts()
     assert len(reasons) <= 4 and f"=Debts take <b>{own['debt ratio'].item()}</b> of income" in reasons
+    assert "Gender: female" in reasons
     assert "gender, is a protected column" in visitor.card("notice.review").inner_text()
 
     visitor.click("Work out the reasons for every row of the table")
