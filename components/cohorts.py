@@ -56,7 +56,7 @@ def described(view: View, cohort: Cohort) -> str:
 def for_link(view: View, cohort: Cohort) -> Cohort:
     """Rows that a kept cohort lists go by its name: there may be thousands, and a chart has many links."""
     names = [name for name, kept in view.preferences.cohorts.items() if kept.rows and kept.rows is cohort.rows]
-    return LinkedCohort(**asdict(cohort) | {"rows": None}, rows_of=names[0]) if names else cohort
+    return LinkedCohort(**asdict(replace(cohort, rows=None)), rows_of=names[0]) if names else cohort
 
 
 def within(view: View, rule: Sequence[Condition] = (), span: Span | None = None, **tests: Any) -> Cohort:

@@ -16,6 +16,7 @@ from components.view import View
 from components.words import capital, counted, percent, shortened
 from explainers.methods.cohorts import CensusSettings, CohortRates, CohortRatesSettings, Gap, GapSettings
 from explainers.ranking import largest_first
+from explainers.selection import Cohort
 
 REST = " "
 BARS = 10
@@ -70,11 +71,12 @@ def answer(view: View) -> Iterator[Any]:
     (first, second), rates, words = _names(view), _rates(view), view.words_on("response")
     own, other = (words.amount(side["prediction"].value) for side in (rates.first, rates.second))
     yield headline(f"{first} has a mean {words.quantity} of {own}, against {other} for {second}")
+    tests = "" if view.cohort == Cohort(rows=view.cohort.rows) else f": {who}"
     shared = f" {counted(rates.shared, 'row')} belong to both sides." if rates.shared else ""
     chance = "" if "prediction" in rates.differing or size == 1 else " The gap is within what chance would give."
     yield [
         link(counted(size, "row"), "row", row=None),
-        f", {percent(size / view.profile.rows)} of the table: {who}.{shared}{chance}",
+        f", {percent(size / view.profile.rows)} of the table{tests}.{shared}{chance}",
     ]
     yield caveats(rates)
 

@@ -62,7 +62,7 @@ def evidence(view: View) -> Iterator[Any]:
         yield headline("Choose a column that should not sway the model")
         yield (
             "Such as sex, race or age. It need not be one that the model is given. Mark it, "
-            "and other pages watch for it too."
+            "and suggested changes leave it alone by default."
         )
         return
     result = _rates(view)
