@@ -124,6 +124,9 @@ class HostedModel:
             raise Refusal("The model did not give one answer for each row.")
         return values
 
+    def encoded_for_trees(self, rows: pd.DataFrame) -> Any:
+        return self.ask("trees.encode", None if rows is self._donors else rows)
+
     def decide(
         self,
         donors: pd.DataFrame,

@@ -43,11 +43,13 @@ class Donors:
     def __init__(self, predictor: Predictor, rows: Rows) -> None:
         self.predictor, self.rows = predictor, rows
         self.encoded: Mixer | None = None
+        self.transformed: Any = None  # the rows as the estimator last got them
 
     def predict(self, picks: np.ndarray | None, scale: str, encode_once: bool) -> np.ndarray:
         predictor, frame = self.predictor, self.rows.frame
         if picks is None:
-            return predictor.output(predictor.entering(frame), scale)
+            self.transformed = predictor.transform(predictor.entering(frame))
+            return predictor.output(self.transformed, scale, len(predictor.steps))
         if not encode_once:
             return predictor.output(predictor.entering(_frame_mixer(frame, self.rows.features)(picks)), scale)
         if self.encoded is None:

@@ -22,7 +22,7 @@ def checked(model: HostedModel, read: dict[str, Any]) -> Trees | None:
     if outputs > len(model.about.outputs):
         return None
     owners = [source.feature or 0 for source in model.binding]
-    trees = Trees(read, owners, outputs, lambda frame: model.ask("trees.encode", frame), lambda: model.pause())
+    trees = Trees(read, owners, outputs, model.encoded_for_trees, lambda: model.pause())
 
     edges = trees.prepared(read["edges"])
     own = np.repeat(np.arange(edges.shape[1])[:, None], probe.picks.shape[1], axis=1)

@@ -74,8 +74,15 @@ def read(predictor: Predictor, rows: Rows, scales: list[str]) -> dict[str, Any] 
     }
 
 
-def encode(predictor: Predictor, rows: Rows) -> np.ndarray:
-    return predictor.memory["trees"].numbers(predictor.transform(predictor.entering(rows.frame)))
+def encode(predictor: Predictor, rows: Rows | None = None) -> np.ndarray:
+    """Without `rows`, those that were last predicted, which need not pass through the steps again."""
+    reader = predictor.memory["trees"]
+    if rows is None:
+        donors = predictor.memory["donors"]
+        if donors.transformed is not None:
+            return reader.numbers(donors.transformed)
+        rows = donors.rows
+    return reader.numbers(predictor.transform(predictor.entering(rows.frame)))
 
 
 def _joined(trees: list[Tree]) -> dict[str, Any]:
