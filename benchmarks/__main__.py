@@ -4,6 +4,7 @@ import argparse
 import compileall
 import importlib
 import pkgutil
+import signal
 import subprocess
 import sys
 import time
@@ -30,6 +31,7 @@ def main() -> int:
     if unknown := set(names) - set(known):
         parser.error(f"there is no benchmark {', '.join(unknown)}; there are: {', '.join(known)}")
 
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the servers are ended too
     _compile()
     lines: list[Line] = []
     failed = []

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+import psutil
 import requests
 
 from benchmarks.subjects import Subject
@@ -37,7 +38,24 @@ class Bench:
     def open(self, subject: Subject) -> "Project":
         with subject.model_file.open("rb") as model, subject.table_file.open("rb") as table:
             made = self.post("/api/projects", files={"model": model, "data": table}, data={"target": subject.target})
+        self.settle()
         return Project(self, made["id"])
+
+    def computed(self) -> float:
+        """The CPU seconds that the server's workers and hosts have used."""
+        seconds = 0.0
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(child.cpu_times()[:2])
+        return seconds
+
+    def settle(self) -> None:
+        """Wait until workers and spare hosts have started, so that they take a core from neither side."""
+        for _ in range(100):
+            before = self.computed()
+            time.sleep(0.3)
+            if abs(self.computed() - before) < 0.02:
+                return
 
     def post(self, path: str, **body: Any) -> Any:
         reply = self.http.post(self.url + path, timeout=600, **body)

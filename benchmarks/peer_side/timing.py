@@ -1,5 +1,6 @@
 """The one stopwatch, for Whyboard and for the peers."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable
@@ -19,8 +20,12 @@ def timed(work: Callable[[int], Any]) -> Timing:
     seconds: list[float] = []
     first = None
     while len(seconds) < TURNS and sum(seconds) < PATIENCE:
-        start = time.perf_counter()
-        answer = work(len(seconds))
-        seconds.append(time.perf_counter() - start)
-        first = answer if len(seconds) == 1 else first
+        gc.disable()  # as timeit does
+        try:
+            start = time.perf_counter()
+            answer = work(len(seconds))
+            seconds.append(time.perf_counter() - start)
+        finally:
+            gc.enable()
+        first, answer = answer if len(seconds) == 1 else first, None
     return Timing(statistics.median(seconds), first)

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.bench import Bench, benching, free_port, running
@@ -55,6 +54,7 @@ def run(_: Bench) -> Iterator[Line]:
                 starts.append(seconds)
                 if turn == 0:
                     page.wait_for_function(SETTLED)
+                    server.settle()
                     page.locator("nav").get_by_text("Row", exact=True).click()
                     pick = _picking(page, '[aria-label="Next row"]', ["row.waterfall", '"figure"'])
                     back = _going_back(page, server)
@@ -71,7 +71,7 @@ def run(_: Bench) -> Iterator[Line]:
                 5,
                 "with its interaction values turned off, which spares it minutes",
             )
-            page.get_by_text("Individual Predictions").first.click()
+            page.locator(".tab", has_text="Individual Predictions").click()
             theirs = _picking(page, '[id^="random-index-clas-button"]:visible', ["contributions-graph", '"figure"'])
         work, check = "Picking another row, until its waterfall has arrived", "Whyboard computes it on the click"
         yield Line(work, pick, str(EXPLAINERDASHBOARD), theirs, 3, check)
@@ -120,15 +120,12 @@ def _picking(page: Page, button: str, marks: list[str]) -> float:
 
 
 def _going_back(page: Page, server: Bench) -> Line:
-    def computing() -> float:
-        return sum(sum(child.cpu_times()[:2]) for child in psutil.Process(server.process.pid).children(recursive=True))
-
     page.wait_for_function(QUIET)
-    before = computing()
+    before = server.computed()
     page.evaluate(f"watched.asked = [], history.go({-PICKS - 1})")
     page.locator(f'[data-card="overview.drivers"] {BAR}').first.wait_for()
     page.wait_for_function(QUIET)
     asked = page.evaluate("watched.asked.filter(Boolean).map((body) => JSON.parse(body).outputs[0].id.card)")
     assert len(asked) == len(set(asked)), f"a card was asked for twice: {asked}"
-    check = f"{len(asked)} requests for as many cards; {computing() - before:.2f} s of CPU in workers and hosts"
+    check = f"{len(asked)} requests for as many cards; {server.computed() - before:.2f} s of CPU in workers and hosts"
     return Line("Going back to a page already seen", check=check)
