@@ -75,7 +75,7 @@ def _menu() -> Iterator[Any]:
     listed = [(path, page) for path, page in PAGES.items() if page.group is not None and cards_on(path)]
     for group, members in itertools.groupby(listed, lambda item: item[1].group):
         yield html.Div(group, className="group")
-        yield from (link(page.title, path) for path, page in members)
+        yield from (link(page.title, path, tab=None) for path, page in members)
     yield html.Div([link("Check the upload", "check"), link("All projects", "")], className="foot")
 
 

@@ -15,6 +15,7 @@ from components.reasons import provenance
 from components.view import View
 from components.words import aligned, listed, number, percent
 from explainers.methods.importance import PREDICTION_CHANGE, ImportanceSettings
+from explainers.methods.performance import PerformanceSettings
 from explainers.methods.rows import ColumnsSettings
 from explainers.methods.weights import WeightsSettings
 from explainers.metrics import METRICS, offered
@@ -34,8 +35,11 @@ def metric_titles(view: View) -> dict[str, str]:
 
 
 def shuffle_settings(view: View) -> ImportanceSettings:
+    # A cohort of one class has no AUC, so it starts from the first metric that it does have.
+    scored = view.cohort is not None and len(metric_titles(view)) > 1
+    default = view.ask(PerformanceSettings(view.cohort, view.threshold)).scores[0].metric if scored else None
     return ImportanceSettings(
-        metric=view.choice("metric", metric_titles(view)),
+        metric=view.choice("metric", metric_titles(view), default),
         repeats=int(view.number("repeats", 5, 1, 50)),
         rows=view.cohort,
         groups=view.preferences.groups,

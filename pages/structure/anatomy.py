@@ -160,7 +160,8 @@ def trees(view: View) -> Iterator[Any]:
     yield quiet(f"{together * (found.trees > 1)}Splits are in your units. An inner node shows the mean of its leaves.")
 
 
-@card("structure", "The training rows that it keeps", order=12)
+# Whoever shares a project shares its table, but not the rows that the model was trained on.
+@card("structure", "The training rows that it keeps", order=12, audience="owner")
 def exemplars(view: View) -> Iterator[Any]:
     found = if_applicable(view, ExemplarSettings(view.row.row))
     if found is None:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.neighbors import KNeighborsRegressor
 
 import app
 from components.cards import ACTIONS, CARDS, FRAME, PAGES
@@ -144,6 +145,14 @@ def test_every_card_is_closed_to_those_outside_its_audience(server, flask, proje
                 assert not re.search(closed, json.dumps([body, status])), name
                 if name not in FRAME:
                     assert text_of(body).strip() == card.title and "This link" in text_of(status), name
+
+
+def test_a_link_does_not_show_the_training_rows_inside_a_model(server):
+    table = rows()[FEATURES].select_dtypes("number").dropna()
+    project = server.create(KNeighborsRegressor().fit(table + 0.25, table.iloc[:, 0]), table)
+    for http, shown in ((server.http, True), (client(new_link(server, project)["token"]), False)):
+        body, _ = drawn(http, server.url, "structure.exemplars", project=project)
+        assert (".25" in text_of(body)) == shown
 
 
 def test_a_link_to_the_pins_shows_them(server, project, readers):
