@@ -124,6 +124,7 @@ def test_junk_in_a_link_is_ignored_or_refused(name, tmp_path):
         ("many_levels", "cohorts.worst", {}, "No part of the table has clearly more errors"),
         ("odd_columns", "effects.answer", {"feature": "constant"}, "no two values of constant"),
         ("anomalies_with_target", "overview.scores", {}, "explained but not scored"),
+        ("boosting", "structure.answer", {}, "built of DecisionTreeRegressor"),
         ("lgb_three", "importance.answer", {}, "margin of high"),
         ("xgb_holes", "importance.answer", {}, "log-odds of y = 1"),
     ],

@@ -111,5 +111,10 @@ def pipeline(predictor: Predictor, rows: Rows) -> dict[str, Any]:
             for path, members in lanes.items()
         ],
         "estimator": {"name": predictor.estimator.name, "role": "predict", "settings": settings_of(model)},
-        "inner": list(dict.fromkeys(type(inner).__name__ for inner in wrapped(model)))[:6],
+        "inner": list(dict.fromkeys(map(_kind, wrapped(model))))[:6],
     }
+
+
+def _kind(inner: Any) -> str:
+    """Gradient boosting keeps its trees in an array."""
+    return type(inner.flat[0] if isinstance(inner, np.ndarray) else inner).__name__
