@@ -1,6 +1,7 @@
 """A control for each of the row's values. `assets/what_if.js` keeps them and the URL in step."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +13,7 @@ from components import controls
 from components.cards import card
 from components.counterfactuals import edits_address
 from components.feature_lists import MOST_LINES, few_of
-from components.parts import Tools, quiet
+from components.parts import Tools, param, quiet
 from components.view import View
 from components.words import Words
 from explainers.features import Feature
@@ -50,9 +51,10 @@ def editor(view: View) -> Iterator[Any]:
     names, search = few_of(view, list(places), list(changes))
     yield search
     lines = [_line(words, places[name], row.values[name], changes.get(name, row.values[name])) for name in names]
-    yield (
-        Tools([html.Div(lines, className="editor", **{"data-row": row.row})], "block") if lines else quiet("No match.")
-    )
+    # Under a new id the browser makes new elements, and so drops what the script noted on the old ones.
+    id = f"editor-{zlib.crc32(param([row.row, names, changes]).encode())}"
+    form = html.Div(lines, id, className="editor", **{"data-row": row.row})
+    yield Tools([form], "block") if lines else quiet("No match.")
 
 
 def _line(words: Words, place: int, own: Value, value: Value) -> html.Div:

@@ -49,6 +49,10 @@ def test_from_a_denied_applicant_to_a_printed_notice(visitor, server, lending):
     assert f"{chance:.1%}" in visitor.headline
     assert "credit score = 990" in visitor.card("what_if.waterfall").inner_text()
     assert "lies beyond anything in the table" in visitor.card("what_if.answer").inner_text()
+    page.get_by_label("Next row").click()
+    assert visitor.settle().card("what_if.editor").locator(".changed").count() == 0
+    page.go_back()
+    assert visitor.settle().card("what_if.editor").locator(".changed").count() == len({*changes, "credit score"})
     visitor.click("Reset")
     assert page.get_by_label("credit score", exact=True).input_value() == str(own["credit score"].item())
     assert "edits" not in visitor.params
