@@ -6,6 +6,8 @@ import inspect
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .estimators import wrapped
 from .inputs import Input, is_a
 from .predictor import Predictor
