@@ -8,7 +8,7 @@ from components.figures.base import bars
 from components.parts import Chart, joined, link
 from components.reasons import provenance
 from components.view import View
-from components.words import capital
+from components.words import aligned, capital
 from explainers.methods.shap import Shap
 from explainers.ranking import largest_first
 
@@ -36,7 +36,7 @@ def drivers_chart(view: View, most: int) -> Chart:
     sizes = mean_sizes(view, shap)
     top = largest_first(sizes, most)
     names = [shap.features[j] for j in top]
-    texts = [words.shift(size, signed=False) for size in sizes[top]]
+    texts = aligned(sizes[top] * words.factor)
     figure = bars(
         [words.name(name) for name in names], sizes[top] * words.factor, texts, capital(words.unit), features=names
     )

@@ -30,7 +30,7 @@ SEEN = {
 def _tile(score: Score) -> tuple[str, str, str]:
     low, high = (score.high, score.low) if score.metric.startswith("neg_") else (score.low, score.high)
     interval = f"{scored(score.metric, low)} to {scored(score.metric, high)}" if low != high else "on every resample"
-    remark = f"{interval}; a guess: {scored(score.metric, score.baseline)}"
+    remark = f"{interval}\nA guess: {scored(score.metric, score.baseline)}"
     return METRICS[score.metric].title, scored(score.metric, score.model), remark
 
 
