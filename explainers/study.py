@@ -14,6 +14,7 @@ from models.errors import Inapplicable
 from models.protocol import Model
 
 T = TypeVar("T")
+REMEMBERED = 48
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Study:
 
     model: Model
     data: Dataset
-    memory: LRUCache = field(default_factory=lambda: LRUCache(16))
+    memory: LRUCache = field(default_factory=lambda: LRUCache(REMEMBERED))
 
     def result(self, settings: Settings[R]) -> R:
         """Another method's result."""

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from explainers.dataset import Dataset
 from explainers.packing import pack, unpack
 from explainers.registry import R, Settings, method_for
-from explainers.study import Study
+from explainers.study import REMEMBERED, Study
 from models.hosted import HostedModel
 from models.opening import Policy
 from workspace.cache import Cache, result_key
@@ -27,7 +27,7 @@ class Bench:
     def __init__(self) -> None:
         self.turns, self.opening = Turns(), threading.Lock()
         self.opened: tuple[HostedModel, Dataset] | None = None
-        self.memory: LRUCache = LRUCache(16)
+        self.memory: LRUCache = LRUCache(REMEMBERED)
         self.users, self.last_used = 0, time.monotonic()
 
     def open(self, project: Project, policy: Policy, say: Callable[[str], None]) -> tuple[HostedModel, Dataset]:
@@ -36,6 +36,11 @@ class Bench:
                 say("Opening the model")
                 self.close()
                 model, data = load(project, policy, say, lambda: None)
+                try:
+                    project.check_files()
+                except BaseException:
+                    model.host.close()
+                    raise
                 model.pause = self.turns.pause  # only now: opening holds no turn that it could offer
                 self.opened = model, data
             return self.opened
@@ -43,7 +48,7 @@ class Bench:
     def close(self) -> None:
         if self.opened:
             self.opened[0].host.close()
-        self.opened, self.memory = None, LRUCache(16)
+        self.opened, self.memory = None, LRUCache(REMEMBERED)
 
 
 class CachedStudy(Study):
