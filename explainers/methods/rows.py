@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from explainers.features import cells, kind_of, numbers, plain
 from explainers.methods.predict import Predictions, PredictSettings
+from explainers.rates import truth_of
 from explainers.registry import Result, Settings, method
 from explainers.selection import Cohort, Rows
 from explainers.study import Study
@@ -101,7 +102,7 @@ class ListingSettings(Settings[Listing], frozen=True):
     count: Annotated[int, Meta(ge=1, le=1000)] = 50
 
 
-@method("listing")
+@method("listing", version=2)
 def listing(study: Study, settings: ListingSettings) -> Listing:
     data, rows = study.data, study.select(settings.rows)
     if settings.search.strip():
@@ -151,11 +152,12 @@ def _ranks(study: Study, predicted: Predictions, settings: ListingSettings) -> n
     if predicted.decisions is None:
         if settings.order == "borderline" or targets is None:
             raise Inapplicable("This order needs " + ("a target column." if settings.order == "wrong" else "classes."))
-        return -abs(chosen - targets[:, min(about.choice(settings.output), targets.shape[1] - 1)])
+        return -abs(chosen - truth_of(study, settings.output))
     cut = about.threshold if settings.threshold is None else settings.threshold
-    lead = (
-        abs(predicted.values[:, -1] - (cut or 0)) if about.binary else np.diff(np.sort(predicted.values)[:, -2:])[:, 0]
-    )
+    if cut is None and predicted.values.shape[1] > 1:
+        lead = np.diff(np.sort(predicted.values)[:, -2:])[:, 0]
+    else:
+        lead = abs(predicted.values[:, -1] - (cut or 0))
     if settings.order == "borderline":
         return lead
     if targets is None:
