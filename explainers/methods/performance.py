@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from explainers import metrics
 from explainers.methods.predict import PredictSettings
+from explainers.rates import mean_of
 from explainers.registry import Caveat, Result, Seed, Settings, method
 from explainers.selection import Rows
 from explainers.study import Study
@@ -18,7 +19,7 @@ class Score(Struct, frozen=True):
     metric: str
     model: float
     baseline: float  # of always answering with the class shares, or the mean
-    low: float  # a 95% bootstrap interval of the model's score
+    low: float  # a 95% interval of the model's score: Wilson's for accuracy, or else by bootstrap
     high: float
 
 
@@ -34,7 +35,7 @@ class PerformanceSettings(Settings[Performance], frozen=True):
     seed: Seed = 0
 
 
-@method("performance")
+@method("performance", version=2)
 def performance(study: Study, settings: PerformanceSettings) -> Performance:
     about, data = study.model.about, study.data
     rows = data.known(study.select(settings.rows, MOST_ROWS, settings.seed))
@@ -55,10 +56,15 @@ def performance(study: Study, settings: PerformanceSettings) -> Performance:
         assert answers is not None
         trivial = np.full(len(rows), constant.argmax()) if answers.ndim == 1 else np.tile(constant, (len(rows), 1))
         own = _scored(metric, targets, answers)
-        if not np.isnan(own):
+        if np.isnan(own):
+            continue
+        if name == "accuracy":  # resampling finds no doubt in a few rows that are all right
+            share = mean_of(answers == targets[:, 0])
+            low, high = share.low, share.high
+        else:
             resampled = [_scored(metric, targets[draw], answers[draw]) for draw in draws]
             low, high = np.nanpercentile([own, *resampled], [2.5, 97.5])
-            scores.append(Score(name, own, _scored(metric, targets, trivial), low, high))
+        scores.append(Score(name, own, _scored(metric, targets, trivial), low, high))
     if not scores:
         raise Inapplicable("The model's outputs cannot be scored against the chosen target.")
 

@@ -97,7 +97,7 @@ def performance(view: View) -> Iterator[Any]:
             ]
         )
     yield table(["Measure", *pair.names, "Better"], lines)
-    yield quiet(f"On {one.rows:,} and {counted(other.rows, 'row')} with a known outcome, with 95% bootstrap ranges.")
+    yield quiet(f"On {one.rows:,} and {counted(other.rows, 'row')} with a known outcome, with 95% ranges.")
 
 
 def _score(score: Score) -> str:

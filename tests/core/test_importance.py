@@ -96,3 +96,10 @@ def test_a_good_model_is_scored_beside_a_guess():
 def test_a_model_of_other_outcomes_is_weak(target):
     model, X, y = fitted(target)
     assert study_of(model, X, np.random.default_rng(0).permutation(y)).result(PerformanceSettings()).weak
+
+
+def test_a_perfect_accuracy_on_few_rows_is_not_certain():
+    model, X, _ = fitted("binary")
+    result = study_of(model, X[:40], model.predict(X[:40])).result(PerformanceSettings())
+    accuracy = next(score for score in result.scores if score.metric == "accuracy")
+    assert (accuracy.low, accuracy.high) == pytest.approx((40 / (40 + 1.96**2), 1), abs=1e-4)
