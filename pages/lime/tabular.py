@@ -110,7 +110,7 @@ def widths(view: View) -> Iterator[Any]:
 @card("lime", "Does SHAP agree?", region="half", order=4, when=has_columns)
 def agreement(view: View) -> Iterator[Any]:
     ours, words = _by_name(view.ask(lime_settings(view))), view.words
-    shap = view.ask(msgspec.structs.replace(view.row_shap, groups={}))
+    shap = view.ask(msgspec.structs.replace(view.row_shap, groups={}, background=None))
     theirs = dict(zip(shap.features, view.pick(shap.values[0]).tolist(), strict=True))
     shared = shared_leaders(ours, theirs)
     if len(shared) == len(leaders(theirs, 3)):
