@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from propcache import cached_property
 
 from explainers.conditions import regressors
+from explainers.rates import truth_of
 from explainers.refits import FEWEST_ROWS, folds
 from explainers.registry import Output, Result, Seed, Settings
 from explainers.selection import Rows
@@ -53,9 +54,7 @@ class Contest:
         self.model = self.answers_of(study.model, np.arange(len(self.rows)))
         self.outcome = None
         if targets is not None:
-            outcome = targets[
-                self.rows, 0 if self.classes else min(about.choice(settings.output), targets.shape[1] - 1)
-            ]
+            outcome = truth_of(study, settings.output)[self.rows]
             self.outcome = outcome.astype(int) if self.classes else outcome
         self.learns = "model" if self.outcome is None else settings.learn
         self.goal = self.model if self.outcome is None or self.learns == "model" else self.outcome

@@ -5,7 +5,7 @@ import numpy as np
 from explainers.methods.predict import PredictSettings
 from explainers.registry import Output, Result, Settings, method
 from explainers.study import Study
-from explainers.support import Support
+from explainers.support import support_of
 
 MOST = 3
 
@@ -24,7 +24,7 @@ class CounterpartsSettings(Settings[Counterparts], frozen=True):
 @method("counterparts")
 def counterparts(study: Study, settings: CounterpartsSettings) -> Counterparts:
     """Another result is another decision, or a number at least a standard deviation away."""
-    support = study.remember("counterparts", lambda: Support(study.data))
+    support = support_of(study)
     near = support.nearest(support.encode(study.data.take([settings.row])), count=500)[0][0]
     own = study.result(PredictSettings((settings.row,), threshold=settings.threshold))
     others = study.result(PredictSettings(tuple(support.rows.tolist()), threshold=settings.threshold))
