@@ -13,6 +13,7 @@ UP, DOWN = "#1c7ed6", "#e8590c"  # blue and orange stay apart for colour-blind r
 INK, MUTED, FAINT = "#212529", "#6b7280", "rgba(128,128,128,0.2)"  # the stylesheet turns the first two for dark mode
 LOW_TO_HIGH = [[0, "#0c8599"], [0.5, "#b8b2c4"], [1, "#c2255c"]]  # a feature's value, never a direction
 DOWN_TO_UP = [[0, DOWN], [0.5, "#eceef0"], [1, UP]]
+BLUES = [[0, "#f1f7fe"], [0.5, "#74b3ee"], [1, "#0b4a8b"]]
 SERIES = ("#1c7ed6", "#e8590c", "#0ca678", "#9c36b5", "#f59f00", "#c2255c", "#15aabf", "#868e96")
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 BAR_PIXELS = 30
@@ -130,8 +131,6 @@ def bars(
     return figure(
         [trace, notes_at(ends, map(safe, texts), right)],
         len(values) * BAR_PIXELS + 60,
-        xaxis=titled(
-            axis, range=padded(low, high, left=0.01 if right.all() else 0.25, right=0.2), nticks=6
-        ),
+        xaxis=titled(axis, range=padded(low, high, left=0.01 if right.all() else 0.25, right=0.2), nticks=6),
         yaxis=label_axis([safe(label, 36) for label in labels]),
     )

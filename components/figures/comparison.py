@@ -1,4 +1,4 @@
-"""Two projects in one chart."""
+"""Two projects, or two models, in one chart."""
 
 from collections.abc import Sequence
 from typing import Any

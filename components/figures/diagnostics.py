@@ -7,7 +7,6 @@ import numpy as np
 
 from components.figures import base
 from components.figures.base import DOWN, UP, safe
-from components.figures.pairs import BLUES
 from components.parts import Figure
 from components.words import percent
 
@@ -31,7 +30,7 @@ def confusion(names: Sequence[str], counts: np.ndarray, links: Sequence[Sequence
         "zmax": 1,
         "xgap": 3,
         "ygap": 3,
-        "colorscale": BLUES,
+        "colorscale": base.BLUES,
         "showscale": False,
         "text": [
             [

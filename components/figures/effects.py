@@ -243,7 +243,7 @@ def pair_heatmap(words: Words, features: Sequence[str], grids: Sequence[Sequence
     trace = {
         "type": "heatmap",
         "z": cells * words.factor,
-        "colorscale": [[0, "#f1f7fe"], [0.5, "#74b3ee"], [1, "#0b4a8b"]],
+        "colorscale": base.BLUES,
         "colorbar": {"ticksuffix": words.suffix, "thickness": 12, "outlinewidth": 0, "exponentformat": "none"},
         "hovertext": said,
         "hoverinfo": "text",

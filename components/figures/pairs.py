@@ -10,8 +10,6 @@ from components.parts import Figure, address
 from components.words import Words
 from explainers.methods.pairs import Pair
 
-BLUES = [[0, "#f1f7fe"], [0.5, "#74b3ee"], [1, "#0b4a8b"]]
-
 
 def ranked(words: Words, pairs: Sequence[Pair], chosen: set[str]) -> Figure:
     names = [(words.name(pair.first), words.name(pair.second)) for pair in pairs]
@@ -42,7 +40,7 @@ def heatmap(words: Words, features: Sequence[str], sizes: np.ndarray) -> Figure:
         "xgap": 2,
         "ygap": 2,
         "hoverongaps": False,
-        "colorscale": BLUES,
+        "colorscale": base.BLUES,
         "colorbar": {"thickness": 10, "outlinewidth": 0, "exponentformat": "none"},
         "customdata": [[address(feature=one, other=other) for other in features] for one in features],
         "hovertext": [[f"{names[i]} × {names[j]}: {words.shift(sizes[i, j], False)}" for j in places] for i in places],

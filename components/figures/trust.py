@@ -143,20 +143,3 @@ def shuffled(words: Words, pair: ShuffledPair) -> Figure:
         _markers(x[pair.far], moved[pair.far], "Shuffled, no data nearby", DOWN, 6, "x"),
     ]
     return base.figure(traces, 380, xaxis=x_axis, yaxis=y_axis, showlegend=True)
-
-
-def paired_bars(labels: Sequence[str], series: dict[str, np.ndarray], axis: str) -> Figure:
-    """Shares, as bars side by side."""
-    traces = [
-        {"type": "bar", "orientation": "h", "x": 100 * values, "y": list(range(len(labels))), "name": name}
-        | {"marker": {"color": colour, "cornerradius": 2}}
-        | base.hover(f"{name}: {value:.0%}" for value in values)
-        for (name, values), colour in zip(series.items(), (UP, "#adb5bd"), strict=True)
-    ]
-    return base.figure(
-        traces,
-        len(labels) * 38 + 100,
-        xaxis=base.titled(axis, ticksuffix="%"),
-        yaxis=base.label_axis([safe(label, 28) for label in labels]),
-        showlegend=True,
-    )

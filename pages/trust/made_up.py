@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from components.cards import card
-from components.figures.trust import paired_bars
+from components.figures.comparison import paired_bars
 from components.parts import Chart, headline, quiet
 from components.view import View
 from components.words import Words, number, percent
@@ -51,9 +51,10 @@ def _credit(view: View, position: int) -> Iterator[Any]:
     result = view.ask(ScaffoldingSettings(view.output))
     witness = result.witnesses[position]
     top = largest_first(np.maximum(witness.model, witness.stand_in), 8)
-    series = {"The model": witness.model[top], "The stand-in from real rows": witness.stand_in[top]}
+    labels = [view.words.name(result.features[j]) for j in top]
+    shares = [(100 * each[top]).round(1) for each in (witness.model, witness.stand_in)]
     yield Chart(
-        paired_bars([view.words.name(result.features[j]) for j in top], series, "Share of the credit"),
+        paired_bars(labels, shares, ("The model", "The stand-in from real rows"), "Share of the credit", "%"),
         f"Both are explained with the same samples, and {percent(witness.disagreement, 0)} of the credit differs. "
         f"The stand-in is boosted trees, fitted on three quarters of {result.rows:,} rows of the whole table.",
         {"feature": result.features, "model": witness.model, "stand-in": witness.stand_in},

@@ -16,8 +16,8 @@ from explainers.methods.row_stability import RowStability, RowStabilitySettings
 from explainers.methods.support import SIMILAR, Reliability, ReliabilitySettings
 from explainers.ranking import largest_first
 from explainers.variants import REFITS
-from pages.trust.asking import offer, on_request, varied
-from pages.trust.stability import REFITTED, chosen_date, variation, variation_tools
+from pages.trust.asking import on_request, varied
+from pages.trust.stability import REFITTED, chosen_date, refit_offer, variation, variation_tools
 
 TAB = "One row"
 PLACE: dict[str, Any] = {"tab": TAB, "media": ("table",)}
@@ -102,10 +102,7 @@ def row_reasons(view: View) -> Iterator[Any]:
     yield from variation_tools(view, VARIATIONS)
     vary, result = _result(view)
     if result is None:
-        yield [
-            "Copies take the model's own settings and learn from the uploaded rows. ",
-            *offer(view, vary, "Refit up to 8 copies"),
-        ]
+        yield refit_offer(view, vary)
         return
     words, across = view.words, VARIATIONS[vary].removeprefix("the ")
     if vary != "backgrounds":

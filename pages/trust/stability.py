@@ -59,6 +59,11 @@ def variation_tools(view: View, options: Mapping[str, str]) -> Iterator[Any]:
     yield Tools([controls.select(view, "vary", "Across", usable, vary, w=380), by_date])
 
 
+def refit_offer(view: View, vary: str) -> list[Any]:
+    how = "Copies take the model's own settings and learn from the uploaded rows. "
+    return [how, *offer(view, vary, "Refit up to 8 copies")]
+
+
 def _result(view: View) -> tuple[str, Stability | None]:
     vary = variation(view, VARIATIONS)
     settings = stability_settings(view, vary, chosen_date(view, vary))
@@ -109,10 +114,7 @@ def stability(view: View) -> Iterator[Any]:
     yield from variation_tools(view, VARIATIONS)
     vary, result = _result(view)
     if result is None:
-        yield [
-            "Copies take the model's own settings and learn from the uploaded rows. ",
-            *offer(view, vary, "Refit up to 8 copies"),
-        ]
+        yield refit_offer(view, vary)
         return
     if result.predictions:
         text = f"Predictions. {of_predictions(view.words_on('response'), result)}"
