@@ -1,6 +1,5 @@
 """Changing a project's files, so that an upload that lacks something need not be made again."""
 
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,8 +10,6 @@ from workspace.projects import Project, Upload, store
 from workspace.results import Workspace
 from workspace.tables.reading import Reading
 
-_amending = threading.Lock()
-
 
 def amend(
     workspace: Workspace, id: str, models: Sequence[Upload] = (), data: Upload | None = None, without: str | None = None
@@ -21,7 +18,7 @@ def amend(
     with workspace.projects.scratch() as draft:
         added = [store(upload, draft / "model") for upload in models]
         table = store(data, draft / "data") if data else None
-        with _amending:
+        with workspace.projects.get(id).locked():
             old = workspace.projects.get(id)
             files = {file.name: file for file in (*old.manifest.models, *added) if file.name != without}
             if not files:

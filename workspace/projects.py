@@ -96,6 +96,13 @@ class Project:
             write_atomically(self.folder / "manifest.json", _readable(manifest))
         return Project(self.folder, manifest)
 
+    def check_files(self) -> None:
+        """After reading the uploads: a new one may have taken the place of those that the manifest names."""
+        with self.locked():
+            now = Project.read(self.folder).manifest
+        if (now.models, now.data) != (self.manifest.models, self.manifest.data):
+            raise Refusal("The project's files were replaced meanwhile. Try again.")
+
     def document(self, kind: type[T]) -> T:
         """What is kept with the project under this struct's name; its defaults until something is."""
         try:
