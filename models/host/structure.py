@@ -113,7 +113,7 @@ def pipeline(predictor: Predictor, rows: Rows) -> dict[str, Any]:
             for path, members in lanes.items()
         ],
         "estimator": {"name": predictor.estimator.name, "role": "predict", "settings": settings_of(model)},
-        "inner": list(dict.fromkeys(map(_kind, wrapped(model))))[:6],
+        "inner": [kind for kind in dict.fromkeys(map(_kind, wrapped(model))) if not kind.startswith("_")][:6],
     }
 
 
