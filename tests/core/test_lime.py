@@ -4,9 +4,10 @@ import pytest
 from lime.lime_tabular import LimeTabularExplainer
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
 
-from explainers.methods.lime import LimeSettings, LimeWidthsSettings
+from explainers.methods.lime import LimeSettings, LimeWidthsSettings, Samples, Surrogate
 from explainers.neighbourhood import around
 from tests import zoo
 from tests.studies import study_of
@@ -22,6 +23,16 @@ def test_on_clean_numbers_it_agrees_with_the_lime_package(row):
     weights = np.array([weight for _, weight in sorted(theirs.local_exp[1])])
     assert ours.weights == pytest.approx(weights, abs=0.12)
     assert ours.r2 == pytest.approx(theirs.score, abs=0.08)
+
+
+def test_the_fit_and_its_score_weigh_samples_by_the_lime_packages_kernel():
+    rng = np.random.default_rng(0)
+    samples, surrogate = Samples(rng.random((50, 5)) < 0.5, rng.normal(size=50)), Surrogate(0.1, rng.normal(size=5))
+    explainer = LimeTabularExplainer(rng.normal(size=(20, 5)), kernel_width=1.3)
+    kernel = explainer.base.kernel_fn(np.linalg.norm(samples.alike - 1.0, axis=1))
+    assert samples.kernel(1.3) == pytest.approx(kernel)
+    expected = r2_score(samples.answers[1:], surrogate.predict(samples.alike[1:]), sample_weight=kernel[1:])
+    assert surrogate.r2(samples, 1.3) == pytest.approx(expected)
 
 
 def test_a_weight_is_the_gap_between_the_rows_bin_and_the_rest():
