@@ -124,6 +124,7 @@ class Workspace:
                     raise Busy("This project's readers have many results in the making. Try again shortly.")
                 self.allowance.charge(job)
             self.running[key] = shared
+            self.failed.pop(key, None)  # so that polls follow the new try
         if shared is not job:
             if priority < shared.priority:
                 self.scheduler.promote(shared, priority)
@@ -163,8 +164,6 @@ class Workspace:
                 del self.running[job.key]
             if isinstance(outcome, Exception):
                 self.failed[job.key] = job
-            else:
-                self.failed.pop(job.key, None)
-                if job.key and len(outcome) < RECENT_BYTES // 4:
-                    self.recent[job.key] = result, len(outcome)  # type: ignore[assignment]
+            elif job.key and len(outcome) < RECENT_BYTES // 4:
+                self.recent[job.key] = result, len(outcome)  # type: ignore[assignment]
             job.end(result, outcome if isinstance(outcome, Exception) else None)

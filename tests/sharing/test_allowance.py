@@ -32,9 +32,9 @@ def ask(tmp_path, monkeypatch):
     project = workspace.projects.create([("model", io.BytesIO(b"m"))], ("data", io.BytesIO(b"d")))
     reader = Caller(links=(links.create(project, "explore", "", "row", {}),))
 
-    def ask(row, caller=reader, wait=0):
+    def ask(row, caller=reader, wait=0, retry=True):
         try:
-            workspace.result(project, PredictSettings((row,)), caller, wait=wait)
+            workspace.result(project, PredictSettings((row,)), caller, wait=wait, retry=retry)
         except Pending as pending:
             return pending.job
 
@@ -62,4 +62,14 @@ def test_a_links_job_is_stopped_at_its_limit_unless_the_owner_wants_it(ask):
             ask(1, wait=None)
     assert len(ask.workspace.scheduler.jobs) == 2  # asking again does not start it again
     assert not wanted.ended.is_set()
-    assert not ask(1, Caller(owner=True)).ended.is_set()
+    again = ask(1, Caller(owner=True))
+    assert not again.ended.is_set()
+    assert ask(1, Caller(owner=True), retry=False) is again  # as the owner's page polls
+
+
+def test_a_poll_follows_a_new_try_and_not_the_failure_before_it(ask):
+    ask.workspace.cancel(ask(0))
+    with pytest.raises(Cancelled):
+        ask(0, retry=False)
+    again = ask(0)
+    assert ask(0, retry=False) is again
