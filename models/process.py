@@ -25,7 +25,7 @@ FIRST_IMPORTS = (".formats.survey", ".loading", ".mixing", "importlib.metadata")
 USUAL_IMPORTS = (*FIRST_IMPORTS, "sklearn.ensemble", "sklearn.compose", "sklearn.impute", "sklearn.pipeline")
 
 _spares: dict[Policy, HostProcess] = {}
-_spares_lock = threading.Lock()
+_spares_lock = threading.RLock()
 
 
 class Host(Protocol):
@@ -51,8 +51,8 @@ def prepare(policy: Policy) -> None:
 
 def confinement_gap(policy: Policy) -> str | None:
     """Why models cannot be confined on this machine, if they cannot."""
-    prepare(policy)
-    with _spares_lock:
+    with _spares_lock:  # or else a job could take the spare in between
+        prepare(policy)
         return _spares[policy].confinement_gap()
 
 

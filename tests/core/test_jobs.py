@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import diskcache
 import numpy as np
@@ -18,12 +19,17 @@ from sklearn.neighbors import KNeighborsRegressor
 from explainers.methods.predict import PredictSettings
 from explainers.methods.profile import ProfileSettings
 from explainers.methods.shap import ShapSettings
+from models.errors import Refusal
 from models.opening import Opening
 from tests import zoo
+from workspace.amending import amend
 from workspace.cache import Cache, result_key
 from workspace.config import Config
+from workspace.jobs import bench
 from workspace.jobs.job import Cancelled, Priority
 from workspace.jobs.turns import Turn, Turns
+from workspace.jobs.worker import Worker
+from workspace.projects import Project
 from workspace.results import Workspace
 
 X, TARGETS = zoo.make_table("plain", seed=0)
@@ -71,7 +77,7 @@ def test_long_work_is_shared_shows_progress_lets_a_click_pass_and_can_be_cancell
 
 @pytest.mark.parametrize("victim", ["worker", "host"])
 def test_a_killed_process_is_replaced_and_its_job_finishes(workspace, project, victim):
-    settings = ShapSettings(rows=tuple(range(400)), background=40, seed=len(victim))
+    settings = ShapSettings(rows=tuple(range(400)) * 2, background=40, seed=len(victim))  # two chunks
     job = workspace.start(project, settings, Priority.NORMAL)
     until(lambda: job.share > 0)
     worker = psutil.Process(workspace.scheduler.links[0].process.pid)
@@ -79,7 +85,38 @@ def test_a_killed_process_is_replaced_and_its_job_finishes(workspace, project, v
         os.kill(process.pid, signal.SIGKILL)
     result = workspace.result(project, settings)
     assert job.tries == 2
-    assert (result.base + result.values.sum(axis=1))[:, 0] == pytest.approx(MODEL.predict(X))
+    assert (result.base + result.values.sum(axis=1))[:, 0] == pytest.approx(np.tile(MODEL.predict(X), 2))
+
+
+def test_a_job_from_before_a_file_was_replaced_keeps_no_answer_of_the_new_file(workspace):
+    old, settings = project_in(workspace), PredictSettings((7,))
+    other = KNeighborsRegressor().fit(X, -TARGETS["number"])
+    amend(workspace, old.id, [("model.pkl", io.BytesIO(pickle.dumps(other)))])
+    with pytest.raises(Refusal, match="were replaced"):
+        workspace.result(old, settings)
+    assert workspace.result(project_in(workspace), settings).values[0, 0] == MODEL.predict(X.iloc[[7]])[0]
+
+
+def test_a_host_ends_with_a_project_that_was_forgotten_while_it_opened(workspace, project, monkeypatch):
+    worker, model = Worker(Mock(), workspace.config), Mock()
+
+    def load(*_):
+        worker.forget(project.id)
+        return model, Mock()
+
+    monkeypatch.setattr(bench, "load", load)
+    worker.run(0, project, ProfileSettings(), Priority.NORMAL)
+    until(lambda: not worker.turns)
+    with worker.lock:
+        model.host.close.assert_called()
+
+
+def test_a_job_ends_when_no_worker_can_be_started(workspace, project, monkeypatch):
+    monkeypatch.setattr(workspace.scheduler, "_least_busy", Mock(side_effect=OSError(12, "Cannot allocate memory")))
+    unopened = replace(project.manifest, reading=replace(project.manifest.reading, id_column=""))
+    with pytest.raises(Refusal, match="Cannot allocate memory"):
+        workspace.result(Project(project.folder, unopened), ProfileSettings())
+    assert not workspace.running
 
 
 def test_results_outlive_a_restart_and_go_with_their_project(tmp_path):

@@ -12,7 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from models.errors import Refusal
+from models.errors import HostDied, Refusal
 from workspace.cache import fingerprint
 from workspace.config import Config
 from workspace.jobs.job import Cancelled, Fault, Job, Priority
@@ -80,17 +80,20 @@ class Scheduler:
         self.links.append(Link(config, self._hear))  # the others start when there is work for them
 
     def submit(self, job: Job) -> None:
-        with self.lock:
-            name = _name(job.project)
-            holders = [link for link in self.links if name in link.ready] or [
-                link for link in self.links if name in link.open
-            ]
-            link = min(holders, key=lambda each: each.load) if holders else self._least_busy()
-            self._start(link, job)
+        try:
+            with self.lock:
+                name = _name(job.project)
+                holders = [link for link in self.links if name in link.ready] or [
+                    link for link in self.links if name in link.open
+                ]
+                link = min(holders, key=lambda each: each.load) if holders else self._least_busy()
+                self._start(link, job)
+        except OSError as error:
+            self.finished(job, Refusal(f"A worker could not be started: {error.strerror}. Try again."))
 
     def spread(self, job: Job) -> None:
         """Run this small job on one more worker, if all that have its project open are busy."""
-        with self.lock:
+        with self.lock, suppress(OSError):
             name = _name(job.project)
             holders = [link for link in self.links if name in link.open]
             if holders and all(name in link.ready and link.load > 1 + BUSY_SECONDS for link in holders):
@@ -161,8 +164,6 @@ class Scheduler:
         return None
 
     def _failed(self, job: Job, error: Exception, again: bool = False) -> None:
-        from models.process import HostDied
-
         # Two threads that import one library at once can trip over each other.
         racing = isinstance(error, Fault) and error.args[0].startswith(("ImportError", "_DeadlockError"))
         if (again or racing or isinstance(error, HostDied)) and job.tries < TRIES:

@@ -72,7 +72,11 @@ class Worker:
     def forget(self, project: str) -> None:
         with self.lock:
             for name in [name for name in self.benches if name[0] == project]:
-                self.benches.pop(name).close()
+                self._close(name)
+
+    def _close(self, name: tuple[str, str]) -> None:
+        self.benches.pop(name).close()
+        self._send("closed", *name)
 
     def _send(self, *message: Any) -> None:
         with self.sending, suppress(OSError):
@@ -105,6 +109,8 @@ class Worker:
             with self.lock:
                 del self.turns[number]
                 bench.users, bench.last_used = bench.users - 1, time.monotonic()
+                if not bench.users and bench not in self.benches.values():  # it was forgotten, and has opened since
+                    bench.close()
             self._close_unused()
 
     def _close_unused(self) -> None:
@@ -113,12 +119,11 @@ class Worker:
             for place, (name, bench) in enumerate(recent_first):
                 stale = place >= OPEN_PROJECTS or time.monotonic() - bench.last_used > IDLE_SECONDS
                 if not bench.users and (stale or not bench.opened):
-                    self.benches.pop(name).close()
-                    self._send("closed", *name)
+                    self._close(name)
 
     def _use_idle_time(self) -> None:
         """Import and load ahead, so that no user waits for it."""
-        process.prepare(self.config.policy)
+        self._keep_spare()
         load_kernels()
         with suppress(Refusal, OSError):  # a job that meets the same trouble reports it
             if gap := process.confinement_gap(self.config.policy):
@@ -128,10 +133,14 @@ class Worker:
             time.sleep(0.5)
             self._close_unused()
             if not self.turns:
-                process.prepare(self.config.policy)
+                self._keep_spare()
                 rested = all(time.monotonic() - bench.last_used > 1 for bench in list(self.benches.values()))
                 if libraries and rested:
                     importlib.import_module(libraries.pop(0))
+
+    def _keep_spare(self) -> None:
+        with suppress(Refusal, OSError):  # such as a full disk, which a job then reports
+            process.prepare(self.config.policy)
 
 
 def load_kernels() -> None:
