@@ -10,6 +10,7 @@ from explainers.methods.profile import Profile
 from explainers.selection import Condition
 from models.description import Scale, Value
 from workspace.preferences import Preferences, Wording
+from workspace.tables.spelling import counted as counted
 
 BARE_LABELS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 OPERATORS = {"==": "is", "!=": "is not", "<=": "≤", ">=": "≥", "<": "<", ">": ">", "in": "is"}
@@ -44,10 +45,6 @@ def percent(share: float, decimals: int = 1) -> str:
 def scored(metric: str, value: float) -> str:
     """A score as people quote it: errors are positive, unlike scikit-learn's."""
     return percent(value) if "accuracy" in metric else number(-value if metric.startswith("neg_") else round(value, 3))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[str], last: str = "and") -> str:

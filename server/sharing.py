@@ -13,10 +13,10 @@ from werkzeug.utils import secure_filename
 
 from components.cards import PAGES
 from components.report import document, outline, views
-from explainers.methods.profile import ProfileSettings
 from models.errors import Refusal
 from server.api import waiting
-from server.context import caller, workspace
+from server.context import workspace
+from server.uploads import keep_if_it_predicts
 from workspace import archives, audit, keeping, links
 from workspace.keeping import Pins, Report, Reports
 from workspace.links import Kind, Link, Links
@@ -117,12 +117,8 @@ def import_project() -> ResponseReturnValue:
         raise Refusal("Send the exported file as `archive`, in a multipart form.")
     with waiting():
         project = archives.restore(workspace().projects, request.files["archive"].stream)
-        try:
-            if "keep" not in request.form:
-                workspace().result(project, ProfileSettings(), caller())
-        except Exception:
-            workspace().delete(project)
-            raise
+        if "keep" not in request.form:
+            keep_if_it_predicts(project)
     return jsonify(id=project.id), 201
 
 

@@ -1,6 +1,5 @@
 """Making a project from uploaded files, and adding files to one."""
 
-import msgspec
 from flask import Blueprint, jsonify, request
 from flask.typing import ResponseReturnValue
 
@@ -12,7 +11,7 @@ from workspace.amending import amend
 from workspace.callers import Forbidden
 from workspace.jobs.job import Priority
 from workspace.projects import Project, Upload
-from workspace.tables.reading import Reading
+from workspace.tables.reading import parse_reading
 
 uploads = Blueprint("uploads", __name__, url_prefix="/api")
 
@@ -28,11 +27,7 @@ def create_project() -> ResponseReturnValue:
     """For programs: the project exists only if its model predicts."""
     with waiting():
         project = _created()
-        try:
-            workspace().result(project, ProfileSettings(), caller())
-        except Exception:
-            workspace().delete(project)
-            raise
+        keep_if_it_predicts(project)
     return jsonify(id=project.id), 201
 
 
@@ -52,6 +47,14 @@ def add_files(id: str) -> ResponseReturnValue:
     return jsonify(id=amend(workspace(), id, models, tables[0] if tables else None).id)
 
 
+def keep_if_it_predicts(project: Project) -> None:
+    try:
+        workspace().result(project, ProfileSettings(), caller())
+    except Exception:
+        workspace().delete(project)
+        raise
+
+
 def _files(part: str) -> list[Upload]:
     return [(file.filename or "", file.stream) for file in request.files.getlist(part)]
 
@@ -60,9 +63,5 @@ def _created() -> Project:
     models, tables = _files("model"), _files("data")
     if not models or len(tables) != 1:
         raise Refusal("Send the model's files as `model` and one table as `data`, in a multipart form.")
-    try:
-        reading = msgspec.json.decode(request.form.get("reading") or "{}", type=Reading)
-    except msgspec.DecodeError as error:
-        raise Refusal(f"`reading` is not valid: {error}") from error
-    reading = msgspec.structs.replace(reading, target=request.form.get("target") or reading.target)
+    reading = parse_reading(request.form.get("reading"), request.form.get("target"))
     return workspace().projects.create(models, tables[0], reading=reading)

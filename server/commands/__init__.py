@@ -8,14 +8,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
 
-import msgspec
-
 from models.errors import Refusal
 from models.opening import Opening
 from workspace.cache import fingerprint
 from workspace.config import add_flags
 from workspace.projects import Project, Projects
-from workspace.tables.reading import Reading
+from workspace.tables.reading import Reading, parse_reading
 
 
 def parse(words: list[str]) -> tuple[ModuleType, Namespace]:
@@ -45,13 +43,7 @@ def add_reading(parser: ArgumentParser) -> None:
 
 
 def reading_from(flags: Namespace) -> Reading:
-    try:
-        reading = msgspec.json.decode(flags.reading, type=Reading)
-    except msgspec.DecodeError as error:
-        raise Refusal(f"--reading is not valid: {error}") from error
-    if unknown := msgspec.json.decode(flags.reading).keys() - set(Reading.__struct_fields__):
-        raise Refusal(f"--reading has no {min(unknown)!r}. It has: {', '.join(Reading.__struct_fields__)}.")
-    return msgspec.structs.replace(reading, target=flags.target or reading.target)
+    return parse_reading(flags.reading, flags.target)
 
 
 def files_in(paths: list[Path]) -> list[Path]:

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from models.errors import Refusal
+from server.commands import files_in
 from workspace.config import Config
 
 
@@ -32,7 +33,7 @@ def run(flags: Namespace, config: Config) -> None:
     for word in flags.wanted:
         path, (name, pinned, release) = Path(word), word.partition("==")
         if path.exists():
-            files += [file for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if file.is_file()]
+            files += files_in([path])
         elif pinned or library_named(name):
             versions[name] = release
         else:

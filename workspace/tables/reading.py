@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
+from models.errors import Refusal
 from models.preparation import Preparation
 
 
@@ -24,3 +26,12 @@ class Reading(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     day_first: bool | None = None
     images: Preparation | None = None  # for a zip of images in place of a table
     class_names: tuple[str, ...] = ()  # for the classes of a model of images, in its order
+
+
+def parse_reading(text: str | None, target: str | None) -> Reading:
+    """From JSON. A target that is named apart from it wins."""
+    try:
+        reading = msgspec.json.decode(text or "{}", type=Reading)
+    except msgspec.DecodeError as error:
+        raise Refusal(f"`reading` is not valid: {error}") from error
+    return msgspec.structs.replace(reading, target=target or reading.target)
