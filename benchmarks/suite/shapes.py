@@ -20,7 +20,11 @@ ON_REQUEST = True
 ROWS, FITTED_ON = 1000, 3000
 SHAPES = {  # the model, its columns and its classes
     "narrow and shallow: XGBoost, 300 trees of depth 3, 4 columns": (XGBRegressor(n_estimators=300, max_depth=3), 4, 0),
-    "wide: XGBoost, 100 trees of depth 6, 2,000 columns": (XGBRegressor(colsample_bytree=0.05), 2000, 0),
+    "wide: XGBoost, 100 trees of depth 6, 2,000 columns with the target": (
+        XGBRegressor(colsample_bytree=0.05),
+        1999,
+        0,
+    ),
     "deep: forest of 10 full-depth trees, 60 columns": (RandomForestRegressor(10, max_features=0.3), 60, 0),
     "20 classes: forest of 10 full-depth trees, 20 columns": (RandomForestClassifier(10), 20, 20),
     "20 classes: XGBoost, 400 trees of depth 6, 20 columns": (XGBClassifier(n_estimators=20), 20, 20),

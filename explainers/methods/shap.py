@@ -1,6 +1,7 @@
 """Shapley values on the user's columns: how far each moved a row's prediction from the background's mean."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -99,7 +100,10 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
         raise Refusal("These values would take over 1 GiB. Ask for fewer rows, or write them to a file with `explain`.")
 
     others = background_frame(study, background)
-    other_answers = study.remember(("answers", scale, background.tobytes()), lambda: model.predict(others, scale=scale))
+    answer = partial(trees.predict, picks=None) if trees else model.predict  # the trees need these rows encoded anyway
+    other_answers = study.remember(
+        ("answers", algorithm, scale, background.tobytes()), lambda: answer(others, scale=scale)
+    )
     values = np.zeros((len(rows), len(names), len(outputs)))
     stderr = np.zeros_like(values) if algorithm == "sampled" else None
     predictions = np.empty((len(rows), len(outputs)))

@@ -172,7 +172,15 @@ class XGBoost(Booster):
             X = X[list(names)] if set(names) == set(X.columns) else X.set_axis(names, axis=1)
         elif isinstance(X, np.ndarray) and not numbered and len(names) == X.shape[1]:
             X = pd.DataFrame(X.astype(float), columns=names)
-        return ask(X)
+        return ask(X.to_numpy(np.float32) if self._quicker_as_array(X) else X)
+
+    def _quicker_as_array(self, X: Any) -> bool:
+        """XGBoost spends 0.1 ms on each column of a frame. From release 2, its wrappers of trees also take arrays."""
+        import xgboost
+
+        takes = not self.native and self.learner["gradient_booster"]["name"] == "gbtree"
+        wide = isinstance(X, pd.DataFrame) and X.shape[1] > 100 and all(dtype.kind in "biuf" for dtype in X.dtypes)
+        return takes and wide and int(xgboost.__version__.partition(".")[0]) >= 2
 
     def class_count(self) -> int:
         objective = self.learner["objective"]["name"]

@@ -196,3 +196,13 @@ assert hosted(Ridge().fit(X, X.a), X).trees("response") is None
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_wide_booster_gives_its_own_answers():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(200, 150))).add_prefix("x").astype({"x0": int, "x1": bool})
+    X.loc[::3, "x2"] = np.nan
+    booster = xgb.XGBClassifier(**FEW).fit(X, X.sum(axis=1) > 1)
+    model = hosted(booster, X)
+    np.testing.assert_array_equal(model.predict(X), booster.predict_proba(X))
+    close(model.trees("link").predict(X, None, "link")[:, 0], booster.predict(X, output_margin=True))
