@@ -151,5 +151,7 @@ class Words:
 
     def shift(self, value: float, signed: bool = True) -> str:
         """A change of the quantity, without its unit."""
-        size = f"{abs(value) * 100:.1f}" if self.chance else number(abs(value), 3 if abs(value) >= 0.1 else 2)
+        size = number(abs(value), 3 if abs(value) >= 0.1 else 2)
+        if self.chance:  # a rare class moves by less than a tenth of a point
+            size = number(abs(value) * 100, 1) if 1e-5 <= abs(value) < 5e-4 else f"{abs(value) * 100:.1f}"
         return ("−" if value < 0 else "+") + size if signed and size.strip("0.") else size

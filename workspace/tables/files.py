@@ -37,7 +37,11 @@ from workspace.tables.numbers import decimal_mark
 from workspace.tables.reading import Reading
 from workspace.tables.spelling import counted, listed, quoted
 
-PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+PACKINGS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
+}
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 FIRST_BYTES = 1 << 19
 ACCEPTED = "Save it as CSV, TSV, xlsx or Parquet."
