@@ -3,6 +3,7 @@ window.whyboard = (() => {
   const SHARED = ["project", "output", "cohort", "row", "feature", "scale"]; // these survive a change of page
   const PAGE = "frame.page";
   const FRAME = [PAGE, "header.pickers"];
+  const PATIENCE = 1000; // milliseconds
   const cards = new Map(); // by name: the state in which the server last drew it, and its next poll
   const slotOf = (name) => document.querySelector(`[data-card="${name}"]`);
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
@@ -28,9 +29,31 @@ window.whyboard = (() => {
     setProps({ type: "ask", card: name }, { data: { params: params(), at: performance.now(), ...more } });
   }
 
+  // Main charts are asked for first. The other cards follow once those are drawn, or after a moment.
+  const queued = new Set();
+  const leading = new Set();
+  let patience;
+
+  function request(name) {
+    const slot = slotOf(name);
+    if (!slot) return cards.delete(name);
+    if (name === PAGE) return ask(name);
+    slot.dataset.busy = "";
+    if (slot.classList.contains("main")) leading.add(name), ask(name);
+    else queued.add(name);
+    clearTimeout(patience);
+    patience = setTimeout(release, leading.size ? PATIENCE : 10);
+  }
+
+  function release() {
+    clearTimeout(patience);
+    const names = [...queued];
+    leading.clear(), queued.clear();
+    for (const name of names) ask(name);
+  }
+
   function moved(everything = false) {
     const now = params();
-    setProps("params", { data: now });
     Object.assign(document.body.dataset, { page: now.page, project: now.project ?? "" });
     for (const link of document.querySelectorAll("nav a")) {
       const here = link.pathname === location.pathname;
@@ -40,8 +63,9 @@ window.whyboard = (() => {
     const newPage = stale(cards.get(PAGE));
     if (newPage) for (const [name, state] of cards) if (!FRAME.includes(name)) clearTimeout(state.poll), cards.delete(name);
     for (const name of new Set([...FRAME, ...cards.keys()])) {
-      if (stale(cards.get(name)) || (everything && name !== PAGE)) ask(name);
+      if (stale(cards.get(name)) || (everything && name !== PAGE)) request(name);
     }
+    setTimeout(() => setProps("params", { data: params() })); // after the main chart's request is on its way
     document.dispatchEvent(new CustomEvent("whyboard:moved", { detail: now }));
   }
 
@@ -80,7 +104,7 @@ window.whyboard = (() => {
     frame: {
       settled: quietly((state) => {
         const name = state.card;
-        if (!state.reads) return void setTimeout(() => (name === PAGE ? moved() : FRAME.includes(name) || ask(name))); // a new slot
+        if (!state.reads) return void setTimeout(() => (name === PAGE ? moved() : FRAME.includes(name) || request(name))); // a new slot
         const slot = slotOf(name);
         if (!slot) return;
         const polls = state.pending ? (cards.get(name)?.polls ?? 0) + 1 : 0;
@@ -88,7 +112,8 @@ window.whyboard = (() => {
         const entry = { ...state, polls };
         cards.set(name, entry);
         if (stale(state)) return void setTimeout(ask, 0, name);
-        delete slot.dataset.busy;
+        if (!queued.has(name)) delete slot.dataset.busy;
+        if (!state.pending && leading.delete(name) && !leading.size) setTimeout(release);
         if (state.pending) entry.poll = setTimeout(ask, Math.min(20 * polls, 500), name, { shown: state.shown });
         else setTimeout(() => "busy" in slot.dataset || (slot.style.minHeight = ""), 100);
       }),

@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from explainers.dataset import Dataset
 from explainers.registry import R, Settings, method_for
 from explainers.selection import Cohort, Rows, sample
+from models.description import Scale
 from models.errors import Inapplicable
 from models.protocol import Model
 
@@ -65,6 +66,14 @@ class Study:
             for span in cohort.predicted:
                 inside &= span.holds(about.pick(answers.values, span.output))
         return np.flatnonzero(inside)
+
+    def answers(self, rows: Sequence[int] | np.ndarray, scale: Scale = "response") -> np.ndarray:
+        """The model's own, for rows of the table. Each card about one row asks for the same, so that is remembered."""
+
+        def predicted() -> np.ndarray:
+            return self.model.predict(self.data.take(rows), scale=scale)
+
+        return self.remember(("answer", int(rows[0]), scale), predicted).copy() if len(rows) == 1 else predicted()
 
     def remember(self, key: Hashable, make: Callable[[], T]) -> T:
         """Keep something in memory between jobs, such as a frame whose encoding the model holds."""

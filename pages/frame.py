@@ -5,7 +5,9 @@ import itertools
 import json
 import pkgutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import dash_mantine_components as dmc
 from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, callback, ctx, dcc, html, no_update
@@ -42,8 +44,10 @@ def import_pages() -> None:
 
 def install(app: Dash) -> None:
     import_pages()
-    icon = f'<link rel="icon" href="{app.get_asset_url("favicon.svg")}">'
-    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace("</head>", icon + "</head>")
+    # Inline, since a browser asks for the icon again whenever the address changes.
+    icon = quote(Path(app.config.assets_folder, "favicon.svg").read_text())
+    icon = f'<link rel="icon" href="data:image/svg+xml,{icon}">'
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace("{%favicon%}", icon)
     top = [html.A("Whyboard", href=address(""), className="link brand"), boxes.slot(CARDS["header.pickers"])]
     shell = [
         html.Header(top, className="top"),

@@ -39,8 +39,7 @@ class RowSettings(Settings[Row], frozen=True):
 def row(study: Study, settings: RowSettings) -> Row:
     data, model, members = study.data, study.model, study.select(settings.cohort)
     position = int(members[0]) if settings.row is None else settings.row
-    frame = data.take([position])
-    values = model.predict(frame)
+    frame, values = data.take([position]), study.answers([position])
     decides = model.about.task == "classification"
     before, after = members[members < position], members[members > position]
     return Row(

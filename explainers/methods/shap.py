@@ -113,7 +113,7 @@ def shap(study: Study, settings: ShapSettings) -> Shap:
         size = min(ROWS_PER_CHUNK, 2 * DEFAULT_VALUES / len(owners) / len(outputs))
     for part in study.chunks(len(rows), size, DOING):
         frame = data.edited(rows[0], settings.changes) if settings.changes else data.take(rows[part])
-        predictions[part] = model.predict(frame, scale=scale)
+        predictions[part] = model.predict(frame, scale=scale) if settings.changes else study.answers(rows[part], scale)
         if trees:
             values[part] = trees.shapley(frame, others, scale, owners, within(study, part, len(rows), DOING))
         elif algorithm == "linear":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any, get_args
+from uuid import uuid4
 
 import dash_mantine_components as dmc
 import numpy as np
@@ -142,7 +143,8 @@ def text_editor(view: View) -> Iterator[Any]:
         inputProps={"maxLength": LONGEST_TEXT},
         **{"aria-label": "Text to explain"},
     )
-    yield Tools([box], "block")
+    # A new id makes a new box. A kept one sends its old text again, if that changes twice within the debounce.
+    yield Tools([html.Div(box, id=f"editor-{uuid4().hex}")], "block")
     yield quiet("The prediction and the weights follow as you type. The table is not changed.")
 
 

@@ -9,12 +9,14 @@ import threading
 import time
 import traceback
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
 from explainers.registry import Settings, methods
-from models import process
+from models import process, trees
 from models.errors import Refusal
 from workspace.cache import Cache, fingerprint
 from workspace.config import Config
@@ -25,6 +27,7 @@ from workspace.projects import Project
 
 OPEN_PROJECTS = 3
 IDLE_SECONDS = 900
+REST = 1.5  # seconds without a job, after which time counts as idle
 FULL = "The server's disk is too full to open the model. Free some space, such as by deleting a project."
 LIBRARIES = (
     "sklearn.metrics",
@@ -124,19 +127,22 @@ class Worker:
     def _use_idle_time(self) -> None:
         """Import and load ahead, so that no user waits for it."""
         self._keep_spare()
-        load_kernels()
+        trees.warm_up()  # the first chart of a tree model needs this, and nothing that follows
+        chores: list[Callable[[], object]] = [load_kernels, self._report_confinement]
+        chores += [partial(importlib.import_module, name) for name in LIBRARIES if self.config.prefetch]
+        while True:
+            time.sleep(0.25)
+            self._close_unused()
+            # Between the jobs of one page there is no time to spare.
+            if not self.turns and all(time.monotonic() - each.last_used > REST for each in list(self.benches.values())):
+                self._keep_spare()
+                if chores:
+                    chores.pop(0)()
+
+    def _report_confinement(self) -> None:
         with suppress(Refusal, OSError):  # a job that meets the same trouble reports it
             if gap := process.confinement_gap(self.config.policy):
                 logging.getLogger("whyboard").warning("Models cannot be confined here: %s.", gap)
-        libraries = list(LIBRARIES) if self.config.prefetch else []
-        while True:
-            time.sleep(0.5)
-            self._close_unused()
-            if not self.turns:
-                self._keep_spare()
-                rested = all(time.monotonic() - bench.last_used > 1 for bench in list(self.benches.values()))
-                if libraries and rested:
-                    importlib.import_module(libraries.pop(0))
 
     def _keep_spare(self) -> None:
         with suppress(Refusal, OSError):  # such as a full disk, which a job then reports
@@ -146,7 +152,6 @@ class Worker:
 def load_kernels() -> None:
     """Compile numba's kernels, or load them from its cache."""
     from explainers import gower, rule_search
-    from models import trees
 
     trees.warm_up()
     gower.warm_up()
