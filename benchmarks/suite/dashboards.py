@@ -54,7 +54,9 @@ def run(_: Bench) -> Iterator[Line]:
                 starts.append(seconds)
                 if turn == 0:
                     page.wait_for_function(SETTLED)
-                    server.settle()
+                    for _ in range(2):  # a worker starts its chores only after a rest
+                        page.wait_for_timeout(2000)
+                        server.settle()
                     page.locator("nav").get_by_text("Row", exact=True).click()
                     pick = _picking(page, '[aria-label="Next row"]', ["row.waterfall", '"figure"'])
                     back = _going_back(page, server)
