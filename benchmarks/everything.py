@@ -85,7 +85,7 @@ def main() -> None:
     print(f"| Method | Page | {' | '.join(cases)} |\n{'|---' * (len(cases) + 2)}|")
     for k, (method, (_, path, tab)) in enumerate(METHODS.items()):
         cells = [" / ".join(f"{seconds[way, name][k]:.2f}" for way in ways) for name in cases]
-        print(f"| `{method}` | {tab or path.capitalize()} | {' | '.join(cells)} |")
+        print(f"| `{method}` | {tab or '/' + path} | {' | '.join(cells)} |")
     print(f"\n{machine()}")
 
 

@@ -40,7 +40,10 @@ LAYOUT = {
 
 def safe(text: object, length: int = 400) -> str:
     """Plotly reads some HTML, so users' text goes through here. Keep it out of `hovertemplate`."""
-    return html.escape(shortened(str(text), length), quote=False)
+    text, tail = str(text), length // 3
+    if len(text) > length:  # long names often differ only at their ends
+        text = shortened(text, length - tail) + text[len(text) - tail :]
+    return html.escape(text, quote=False)
 
 
 def muted(text: object, length: int = 400) -> str:
@@ -53,7 +56,7 @@ def figure(traces: Sequence[dict[str, Any]], height: int = 340, **layout: Any) -
 
 
 def titled(text: str, **axis: Any) -> dict[str, Any]:
-    return {"title": {"text": safe(text, 70), "font": {"size": 12, "color": MUTED}, "standoff": 8}, **axis}
+    return {"title": {"text": safe(text, 52), "font": {"size": 12, "color": MUTED}, "standoff": 8}, **axis}
 
 
 def clicks(page: str | None, **columns: Iterable[Any]) -> dict[str, list[str]]:

@@ -208,7 +208,7 @@ def by_output(sweep: Sweep, means: np.ndarray, names: Sequence[str]) -> Figure:
         traces.append({"type": "scatter", "name": safe(name, 24), **trace, **base.hover(said)})
     amounts = {"ticksuffix": words.suffix}
     if sweep.continuous:
-        return base.figure(traces, 360, xaxis=sweep.axis(), yaxis=amounts, showlegend=True)
+        return base.figure(traces, 340 + 12 * min(len(names), 30), xaxis=sweep.axis(), yaxis=amounts, showlegend=True)
     labels = base.label_axis([safe(label, 28) for label in sweep.labels])
     return base.figure(traces, len(sweep.grid) * 28 + 120, xaxis=amounts, yaxis=labels, showlegend=True)
 

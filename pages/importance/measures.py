@@ -101,7 +101,7 @@ def swarm(view: View) -> Iterator[Any]:
     columns = view.ask(ColumnsSettings(alone, tuple(shap.rows[shown].tolist())))
     values = view.pick(shap.values)
     caption = (
-        f"A dot for each of {view.rows_used(len(shown))}; grey ones are categories or missing. {provenance(shap)} "
+        f"Dots for {view.rows_used(len(shown))}; grey ones are categories or missing. {provenance(shap)} "
         "Click a dot for its row, or draw around some for a cohort."
     )
     figure = beeswarm(view.words, names, values[shown][:, top], columns)

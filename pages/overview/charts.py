@@ -211,7 +211,7 @@ def _scatter(view: View, title: str, residual: bool) -> Chart:
     numbers = {"position in the table": columns.rows, "predicted": predicted, title.lower(): heights}
     return Chart(
         figure,
-        f"A dot for each of {view.rows_used(len(shown))}; on the dotted line the model is right. {dots.HINT}",
+        f"Dots for {view.rows_used(len(shown))}; on the dotted line the model is right. {dots.HINT}",
         numbers,
     )
 

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import dash_ag_grid as dag
 import dash_mantine_components as dmc
 import msgspec
+import numpy as np
 from dash import Input, Output, State, callback
 from dash.exceptions import PreventUpdate
 
@@ -61,7 +62,9 @@ def rows(view: View) -> Iterator[Any]:
     columns: list[dict[str, Any]] = [
         {"field": "label", "headerName": view.profile.id_column or "Row", "pinned": "left", "sortable": False},
         *([{"field": "decision", "headerName": "Decision", "sortable": False}] if classes else []),
-        {"field": "prediction", "headerName": capital(words.quantity)},
+        {"field": "prediction", "headerName": f"Its {view.about.response}", "sortable": False}
+        if _own_class(view)
+        else {"field": "prediction", "headerName": capital(words.quantity)},
         *([{"field": "actual", "headerName": "Actual", "sortable": False}] if view.profile.target_columns else []),
         # The grid reads a dot in a field's name as a path, so features go by position.
         *(
@@ -69,9 +72,13 @@ def rows(view: View) -> Iterator[Any]:
             for j, each in enumerate(view.profile.features[:MOST_COLUMNS])
         ),
     ]
+    longest_class = max(map(len, view.profile.choices)) if classes else 0
+    for column in columns:
+        letters = max(len(column["headerName"]), longest_class if column["field"] in ("decision", "actual") else 0)
+        column["minWidth"] = min(60 + 8 * letters, 280)
     grid = dag.AgGrid(
         id="rows",
-        columnDefs=[column | {"minWidth": min(60 + 8 * len(str(column["headerName"])), 260)} for column in columns],
+        columnDefs=columns,
         defaultColDef={"flex": 1, "cellDataType": False},
         rowModelType="infinite",
         getRowId="params.data.row",
@@ -111,10 +118,18 @@ def fetch_rows(request: dict[str, Any] | None, params: dict[str, str]) -> dict[s
     return {"rowData": list(_records(view, listing)), "rowCount": listing.total}
 
 
+def _own_class(view: View) -> bool:
+    """Among many classes each row speaks of its own, as the headline does, until one is chosen."""
+    return view.about.task == "classification" and not view.about.binary and not view.get("output")
+
+
 def _records(view: View, listing: Listing) -> Iterator[dict[str, str]]:
     words = view.words_on("response")
     features = list(listing.values.items())[:MOST_COLUMNS]
-    for i, (row, prediction) in enumerate(zip(listing.rows, view.pick(listing.predictions), strict=True)):
+    predictions = view.pick(listing.predictions)
+    if _own_class(view) and listing.decisions is not None:
+        predictions = listing.predictions[np.arange(len(listing.rows)), listing.decisions]
+    for i, (row, prediction) in enumerate(zip(listing.rows, predictions, strict=True)):
         record = {"row": str(row), "label": listing.labels[i], "prediction": words.amount(prediction)}
         record |= {"decision": words.decision(listing.decisions, i), "actual": words.outcome(listing.targets, i)}
         yield record | {

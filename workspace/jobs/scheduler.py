@@ -26,6 +26,10 @@ log = logging.getLogger("whyboard")
 def _work(pipe: Connection, config: Config) -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # idle threads would spin on cores that hosts need
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from models import process
+
+    with suppress(Refusal, OSError):  # a job that meets the same trouble reports it
+        process.prepare(config.policy)  # the first host then imports its libraries while the worker imports its own
     from workspace.jobs import worker
 
     worker.main(pipe, config)

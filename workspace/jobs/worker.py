@@ -126,7 +126,6 @@ class Worker:
 
     def _use_idle_time(self) -> None:
         """Import and load ahead, so that no user waits for it."""
-        self._keep_spare()
         trees.warm_up()  # the first chart of a tree model needs this, and nothing that follows
         chores: list[Callable[[], object]] = [load_kernels, self._report_confinement]
         chores += [partial(importlib.import_module, name) for name in LIBRARIES if self.config.prefetch]
